@@ -1,0 +1,23 @@
+"""Opens ONNX graphs. Every use of onnxruntime goes through here, so its telemetry is always off."""
+
+import os
+
+import psutil
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when onnxruntime is imported
+
+import onnxruntime
+
+Graph = onnxruntime.InferenceSession
+MOST_THREADS = 4  # the graphs are small, and gain nothing from more
+
+
+def open_graph(model: bytes, threads: int | None = None) -> Graph:
+    """A session on the processor whose threads sleep between runs."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or min(
+        MOST_THREADS, psutil.cpu_count(logical=False) or 1
+    )
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.log_severity_level = 3
+    return Graph(model, options, providers=["CPUExecutionProvider"])

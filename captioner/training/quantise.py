@@ -1,0 +1,96 @@
+"""Torch modules to ONNX graphs, in floating point or int8."""
+
+import io
+import logging
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+import captioner.graph  # noqa: F401  (turns telemetry off before onnxruntime loads)
+
+# isort: split
+from onnxruntime import quantization
+
+from captioner.picture import Picture
+from captioner.training.encoders import Encoder, Vgg
+
+# Seven-bit weights: eight-bit ones saturate in the AVX2 kernels, and would change the captions.
+WEIGHTS = {"per_channel": True, "reduce_range": True, "weight_type": quantization.QuantType.QInt8}
+
+
+def trace(
+    module: nn.Module,
+    inputs: Mapping[str, Tensor],
+    outputs: Sequence[str],
+    batched: Sequence[str] = (),
+) -> bytes:
+    """The floating-point graph of a module. The first axis of each `batched` name may vary."""
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        torch.onnx.export(
+            module.eval(),
+            tuple(inputs.values()),
+            file,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            output_names=list(outputs),
+            dynamic_axes={name: {0: "batch"} for name in batched},
+            opset_version=20,
+            dynamo=False,  # the newer exporter is slow, and writes source paths into the graph
+        )
+    return file.getvalue()
+
+
+def encoder_graph(encoder: Encoder, samples: Sequence[Picture], int8: bool = True) -> bytes:
+    """Pixels to regions. `samples`, at the encoder's size, set the int8 activation ranges."""
+    graph = trace(encoder, {"pixels": torch.tensor(samples[0][None])}, ["regions"])
+    if not int8:
+        return graph
+    return int8_convolutions(graph, samples) if isinstance(encoder, Vgg) else int8_products(graph)
+
+
+def int8_convolutions(graph: bytes, samples: Sequence[Picture]) -> bytes:
+    """Static quantisation: dynamic convolutions are slow."""
+    with _scratch_file() as file:
+        quantization.quantize_static(
+            onnx.load_from_string(graph),
+            file,
+            _Samples(samples),
+            quant_format=quantization.QuantFormat.QOperator,
+            op_types_to_quantize=["Conv", "Relu", "MaxPool"],
+            activation_type=quantization.QuantType.QUInt8,
+            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},
+            **WEIGHTS,
+        )
+        return file.read_bytes()
+
+
+def int8_products(graph: bytes) -> bytes:
+    """Dynamic quantisation of matrix products and word embeddings."""
+    with _scratch_file() as file:
+        model = onnx.load_from_string(graph)
+        quantization.quantize_dynamic(model, file, ["MatMul", "Gemm", "Gather"], **WEIGHTS)
+        return file.read_bytes()
+
+
+class _Samples(quantization.CalibrationDataReader):
+    def __init__(self, samples: Sequence[Picture]) -> None:
+        self._feeds = ({"pixels": sample[None]} for sample in samples)
+
+    def get_next(self) -> dict[str, Picture] | None:
+        return next(self._feeds, None)
+
+
+@contextmanager
+def _scratch_file() -> Iterator[Path]:
+    logging.disable(logging.WARNING)  # the quantiser gives advice through the root logger
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder, "graph.onnx")
+    finally:
+        logging.disable(logging.NOTSET)
