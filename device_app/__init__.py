@@ -1,0 +1,1 @@
+"""The device: a press of the button becomes a spoken sentence."""

@@ -1,0 +1,224 @@
+"""The `earsight` command. Each subcommand imports what it needs, so that all start quickly."""
+
+import json
+import logging
+import os
+import sys
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from captioner.errors import EarsightError
+
+SERVICE_STATE = Path("/var/lib/earsight")
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def default_state() -> Path:
+    if os.access(SERVICE_STATE, os.W_OK):
+        return SERVICE_STATE
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "earsight"
+
+
+def _check_device(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    from device_app.settings import check_audio, check_button, check_camera
+
+    checks = {"camera": check_camera, "button": check_button, "audio": check_audio}
+    try:
+        return None if value is None else checks[str(option.name)](value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def device_option(name: str, choices: str, meaning: str) -> Any:
+    return click.option(name, metavar=choices, callback=_check_device, help=meaning)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON object a line.")
+model_option = click.option("--model", type=PATH, metavar="DIR", help="Another model bundle.")
+config_option = click.option("--config", type=PATH, metavar="FILE", help="The settings file.")
+state_option = click.option(
+    "--state", type=PATH, metavar="DIR", default=default_state, help="Where the journal is kept."
+)
+sysfs_option = click.option(
+    "--sysfs",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    metavar="DIR",
+    default="/sys",
+    help="A stand-in for /sys, where the battery is read.",
+)
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except EarsightError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="earsight")
+def main() -> None:
+    """An offline seeing aid: press a button, hear what is in front of you."""
+    logging.basicConfig(format="%(message)s", force=True)
+    logging.getLogger("device_app").setLevel(logging.INFO)
+
+
+@main.command()
+@json_option
+@click.option("--speak", is_flag=True, help="Say it aloud.")
+@click.option("--wav", type=PATH, metavar="FILE", help="Write the speech to a WAV file.")
+@model_option
+@click.option("--look", type=click.Choice(["auto", "glance", "close"]), default="auto")
+@click.option("--style", metavar="NAME", help="Use the wording of one training set.")
+@click.option("--quick", is_flag=True, help="Stop where the device would start to speak.")
+@state_option
+@click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
+def describe(
+    as_json: bool,
+    speak: bool,
+    wav: Path | None,
+    model: Path | None,
+    look: Any,
+    style: str | None,
+    quick: bool,
+    state: Path,
+    photos: tuple[str, ...],
+) -> None:
+    """Describe photos. A PHOTO may also be a camera, such as /dev/video0."""
+    from captioner.describer import Describer
+    from device_app.hardware.voice import Voice
+    from device_app.photos import Narrator, describe_photo, show
+    from device_app.settings import load_settings
+
+    failed, narrator = False, None
+    with ExitStack() as parts:
+        if speak or wav:
+            speech = load_settings(None).speech
+            voice = parts.enter_context(Voice(speech.voice, speech.rate_wpm))
+            narrator = Narrator(voice, speech, speak, wav)
+        describer = Describer(model)
+        describer.warm_up(look)
+        for photo in photos:
+            result = describe_photo(describer, photo, look, style)
+            failed |= "error" in result
+            show(result, as_json, with_name=len(photos) > 1)
+            if narrator:
+                narrator.say(result)
+        if narrator:
+            narrator.save()
+    sys.exit(int(failed))
+
+
+@main.command()
+@config_option
+@device_option("--camera", "auto|DEVICE|VIDEO|FOLDER", "Where pictures come from.")
+@device_option("--button", "auto|DEVICE|keyboard", "Where presses come from.")
+@device_option("--audio", "auto|DEVICE|FOLDER", "Where speech goes.")
+@sysfs_option
+@model_option
+@state_option
+def run(
+    config: Path | None,
+    camera: str | None,
+    button: str | None,
+    audio: str | None,
+    sysfs: Path,
+    model: Path | None,
+    state: Path,
+) -> None:
+    """Be the device: wait for presses and answer them."""
+    from device_app.assembly import run_device
+
+    sys.exit(0 if run_device(config, camera, button, audio, sysfs, model, state) else 1)
+
+
+@main.command()
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print every row as CSV.")
+@click.option("--last", type=click.IntRange(0), default=20, help="How many presses to list.")
+@state_option
+def log(as_json: bool, as_csv: bool, last: int, state: Path) -> None:
+    """Show the latest presses, and a summary of them all."""
+    from device_app.journal import Journal
+    from device_app.log_report import row_line, summary, write_csv
+
+    if as_json and as_csv:
+        raise click.UsageError("Choose one of --json and --csv.")
+    rows = Journal(state).rows()
+    if as_json:
+        for row in rows:
+            click.echo(json.dumps(asdict(row)))
+    elif as_csv:
+        write_csv(rows, sys.stdout)
+    elif rows:
+        click.echo("\n".join([*map(row_line, rows[max(len(rows) - last, 0) :]), *summary(rows)]))
+    else:
+        click.echo(f"No presses are recorded in {state}.")
+
+
+@main.command()
+@json_option
+@click.option(
+    "--model",
+    "models",
+    type=PATH,
+    metavar="DIR",
+    multiple=True,
+    help="A bundle; repeat it to compare.",
+)
+@sysfs_option
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 86_400),
+    metavar="N",
+    help="How long to work, and to idle. By default, long enough for the gauge.",
+)
+@click.option("--calibrate", is_flag=True, help="Save the first model's draw for `run` to use.")
+@state_option
+@click.argument("photos", nargs=-1, required=True, type=PATH, metavar="PHOTO...")
+def bench(
+    as_json: bool,
+    models: tuple[Path, ...],
+    sysfs: Path,
+    seconds: float | None,
+    calibrate: bool,
+    state: Path,
+    photos: tuple[Path, ...],
+) -> None:
+    """Measure latency, memory and mAh an image, for one model or several."""
+    from captioner.bundle import Bundle
+    from device_app.bench import measure_apart, readable
+    from device_app.bench_report import calibration_from, table
+    from device_app.calibration import save_calibration
+
+    for model in models:
+        Bundle(model)  # refuse a broken one now, not after the others' long runs
+    usable = readable(photos)
+    results = [measure_apart(model, usable, sysfs, seconds) for model in models or [None]]
+    click.echo("\n".join(map(json.dumps, results) if as_json else table(results)))
+    if calibrate:
+        save_calibration(calibration_from(results[0]), state)
+        click.echo(f"The calibration is saved in {state}. Restart Earsight to use it.", err=True)
+    sys.exit(int(len(usable) < len(photos)))
+
+
+@main.command()
+@config_option
+@sysfs_option
+@model_option
+@state_option
+def doctor(config: Path | None, sysfs: Path, model: Path | None, state: Path) -> None:
+    """Check each part, and say how to mend what is wrong."""
+    from device_app.doctor import Doctor
+
+    problems = 0
+    for finding in Doctor(config, sysfs, model, state).findings():
+        click.echo(finding)
+        problems += finding.grade == "problem"
+    click.echo(f"Problems: {problems}." if problems else "No problems.")
+    sys.exit(int(problems > 0))

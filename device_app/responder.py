@@ -1,0 +1,125 @@
+"""Works through one turn at a time: act, phrase, speak, record."""
+
+import logging
+import queue
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+from captioner.errors import EarsightError
+from device_app import phrases
+from device_app.actions import Actions
+from device_app.charge import Meter
+from device_app.errors import UnknownVoiceError, VoiceError
+from device_app.events import Action, Notice, Post
+from device_app.hardware.voice import STANDARD_VOICE, Voice, printable
+from device_app.loop import POLL_S, Loop
+from device_app.player import Player
+from device_app.recorder import Recorder
+from device_app.sound import FAULT, Sound
+from device_app.turn import Turn
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Responder(Loop):
+    actions: Actions
+    voice: Voice
+    player: Player
+    recorder: Recorder
+    sysfs: Path
+    post: Post
+    echo: Callable[[str], None]
+
+    def __post_init__(self) -> None:
+        super().__init__()
+        self._turns: queue.SimpleQueue[Turn | None] = queue.SimpleQueue()
+
+    def take(self, turn: Turn) -> None:
+        self._turns.put(turn)
+
+    def wake(self) -> None:
+        self._turns.put(None)
+
+    def step(self) -> None:
+        try:
+            turn = self._turns.get(timeout=5 * POLL_S)
+        except queue.Empty:
+            return
+        if turn is None:
+            return
+        try:
+            if isinstance(turn.cause, Notice):
+                self._speak(turn, turn.cause.words)
+            else:
+                self._answer(turn, turn.cause)
+        finally:
+            if turn.words is None:
+                self._end(turn)
+
+    def _answer(self, turn: Turn, action: Action) -> None:
+        with Meter(self.sysfs) as meter:
+            turn.row.queue_ms = turn.lap_ms(monotonic())
+            if not turn.cancelled.is_set() and (words := self._perform(turn, action)):
+                self._speak(turn, words)
+        self.recorder.record(turn.row, meter)
+
+    def _perform(self, turn: Turn, action: Action) -> str | None:
+        try:
+            return self.actions.perform(action, turn)
+        except Exception as error:
+            _note_fault(turn, error)
+            return phrases.fault(error)
+
+    def _speak(self, turn: Turn, words: str) -> None:
+        """Returns when the sound starts, or when it is clear that it will not."""
+        row, settled = turn.row, threading.Event()
+        sound = self._voiced(turn, words)
+        row.voice_ms = turn.lap_ms(monotonic())
+        turn.may_speak.wait()
+        row.release_ms = turn.lap_ms(monotonic())
+        if turn.cancelled.is_set():
+            return
+
+        def on_start(at_s: float) -> None:
+            turn.started_s = at_s
+            settled.set()
+
+        def on_end() -> None:
+            settled.set()
+            self._end(turn)
+
+        turn.words = words
+        self.player.speak(sound, turn.cancelled, on_start, on_end)
+        settled.wait()
+        self.echo(words)
+        row.spoken = words
+        if turn.started_s is None or sound is FAULT:
+            row.outcome = "cancelled" if turn.cancelled.is_set() else "unheard"
+        else:
+            row.outcome, row.output_ms = "spoken", turn.lap_ms(turn.started_s)
+            row.latency_ms = round((turn.started_s - turn.pressed_s) * 1000, 2)
+
+    def _voiced(self, turn: Turn, words: str) -> Sound:
+        try:
+            return self.voice.say(words)
+        except VoiceError as error:
+            _note_fault(turn, error)
+            if not isinstance(error, UnknownVoiceError) or self.voice.name == STANDARD_VOICE:
+                return FAULT
+        self.voice.name = STANDARD_VOICE
+        self.post(Notice("voice", phrases.VOICE_UNKNOWN))
+        return self._voiced(turn, words)
+
+    def _end(self, turn: Turn) -> None:
+        turn.over = True
+        self.post("progress")
+
+
+def _note_fault(turn: Turn, error: Exception) -> None:
+    expected = isinstance(error, EarsightError)
+    turn.row.fault = printable(str(error) if expected else repr(error))
+    log.error("%s", turn.row.fault, exc_info=None if expected else error)
