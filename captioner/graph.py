@@ -1,6 +1,7 @@
 """Opens ONNX graphs. Every use of onnxruntime goes through here, so its telemetry is always off."""
 
 import os
+from pathlib import Path
 
 import psutil
 
@@ -12,7 +13,7 @@ Graph = onnxruntime.InferenceSession
 MOST_THREADS = 4  # the graphs are small, and gain nothing from more
 
 
-def open_graph(model: bytes, threads: int | None = None) -> Graph:
+def open_graph(model: bytes | Path, threads: int | None = None) -> Graph:
     """A session on the processor whose threads sleep between runs."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or min(

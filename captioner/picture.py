@@ -16,8 +16,8 @@ MAX_MEGAPIXELS = 120
 WORKING_SIDE = 224  # no encoder and no picture check looks at more
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF")
 
-# Pillow warns from 89 megapixels on; our own limit decides.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow warns about odd metadata, and from 89 megapixels on. Our own errors say what matters.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def read_picture(path: Path | str, least_side: int | None = WORKING_SIDE) -> Picture:
@@ -60,3 +60,14 @@ def _as_rgb(image: Image.Image) -> Image.Image:
 def to_square(picture: Picture, side: int) -> Picture:
     """The whole picture squashed to `side` x `side`: cropping would hide what is at the edges."""
     return np.asarray(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def shrunk(picture: Picture) -> Picture:
+    """Halves a picture while it can spare it. Halving is far faster than any other smooth resize."""
+    while min(picture.shape[:2]) >= 2 * WORKING_SIDE:
+        height, width = (side // 2 for side in picture.shape[:2])
+        even = picture[: 2 * height, : 2 * width]
+        picture = np.asarray(
+            cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), np.uint8
+        )
+    return picture

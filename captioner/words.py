@@ -1,10 +1,23 @@
-"""Sentences to words, and words to the decoder's numbers."""
+"""Sentences to words, and the words that a decoder knows."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import cached_property
 
-END, UNKNOWN = 0, 1
+from pydantic import BaseModel
+
+END, UNKNOWN = 0, 1  # END also opens a sentence
 MARKS = ("<end>", "<unknown>")
+LONGEST_SENTENCE = 16  # words
+PEOPLE = frozenset("person people man men woman women child children boy girl baby kid".split())
+ARTICLES = frozenset({"a", "an", "the"})
+# Each of these opens a new detail: "a mug | on a desk | beside a laptop".
+LINKS = frozenset(
+    """about above across against along among and around as at behind below beneath beside between
+    by down for from in inside into is are near next off on onto outside over past that through to
+    toward towards under underneath up which while who with without""".split()
+)
+SMALL_WORDS = ARTICLES | LINKS | {"of", "or", "its", "his", "her", "their", "some", "very"}
 
 
 def tokenize(sentence: str) -> list[str]:
@@ -12,15 +25,37 @@ def tokenize(sentence: str) -> list[str]:
     return re.findall(r"[^\W_]+(?:'[^\W_]+)*", sentence.lower().replace(" 's", "'s"))
 
 
-class Vocabulary:
-    """The words that a decoder knows. It starts with `MARKS`; `END` also opens a sentence."""
+def noun_forms(words: Iterable[str]) -> set[str]:
+    """The nouns that these words could name: singulars too, and any person for any other."""
+    forms = set()
+    for word in words:
+        word = word.removesuffix("'s")
+        forms |= {word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)}
+    return forms | PEOPLE if forms & PEOPLE else forms
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self.words = list(words)
-        self.numbers = {word: number for number, word in enumerate(words)}
+
+def names_any(words: Iterable[str], nouns: Iterable[str]) -> bool:
+    return not noun_forms(words).isdisjoint(nouns)
+
+
+class Vocabulary(BaseModel):
+    words: list[str]  # starts with MARKS
+    nouns: list[str]  # what the decoder can pick as a photo's main thing
+    styles: list[str]  # one for each training set; the first is the wearer's
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
+
+    @cached_property
+    def noun_numbers(self) -> dict[str, int]:
+        return {noun: number for number, noun in enumerate(self.nouns)}
 
     def encode(self, words: Iterable[str]) -> list[int]:
         return [self.numbers.get(word, UNKNOWN) for word in words]
+
+    def encode_nouns(self, nouns: Iterable[str]) -> list[int]:
+        return sorted(self.noun_numbers[noun] for noun in nouns if noun in self.noun_numbers)
 
     def decode(self, numbers: Iterable[int]) -> list[str]:
         return [self.words[number] for number in numbers]

@@ -137,7 +137,9 @@ class Dino(Encoder):
 
     def __init__(self, side: int, widths: Sequence[int] = full_widths) -> None:
         super().__init__(side)
-        self.vit = timm.create_model(self.ARCHITECTURE, img_size=side, depth=len(widths))
+        self.vit = timm.create_model(
+            self.ARCHITECTURE, img_size=side, depth=len(widths), init_values=1
+        )
         for block, width in zip(self.blocks, widths, strict=True):
             block.set_submodule("mlp.fc1", nn.Linear(self.WIDTH, width))
             block.set_submodule("mlp.fc2", nn.Linear(width, self.WIDTH))

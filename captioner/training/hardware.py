@@ -3,12 +3,13 @@
 import torch
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+NATIVE_BFLOAT16 = (
+    torch.cuda.is_bf16_supported(including_emulation=False)
+    if DEVICE.type == "cuda"
+    else torch.cpu._is_avx512_bf16_supported()
+)
 
 
 def mixed_precision() -> torch.autocast:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
-    if DEVICE.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=NATIVE_BFLOAT16)

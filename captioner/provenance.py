@@ -1,0 +1,19 @@
+"""Where a look's weights came from. Checkpoints and bundles both record it."""
+
+from pydantic import BaseModel
+
+
+class Round(BaseModel):
+    """One round of pruning."""
+
+    ranking: str
+    removed: list[list[int]]  # for each layer, by the maps' numbers in the unpruned encoder
+    evaluations: int
+    overlapping: int  # maps that at least two evaluations named
+    multiply_adds: int  # after the cut
+
+
+class Provenance(BaseModel):
+    weights: str  # the pretrained weights that it descends from
+    encoder_changed: bool = False
+    rounds: list[Round] = []

@@ -1,0 +1,33 @@
+"""What one look made of one picture."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from captioner.words import Vocabulary, noun_forms
+
+
+@dataclass(frozen=True)
+class NounBelief:
+    """How likely each noun is to be the picture's main thing."""
+
+    chances: NDArray[np.float32]
+    vocabulary: Vocabulary
+
+    def behind(self, words: Iterable[str]) -> float:
+        """The share of belief in nouns that these words name."""
+        return float(self.chances[self.vocabulary.encode_nouns(noun_forms(words))].sum())
+
+    @property
+    def entropy(self) -> float:
+        return float(-self.chances @ np.log(self.chances + 1e-12))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    words: list[str]
+    word_chances: list[float]  # the decoder's probability for each
+    nouns: NounBelief
+    familiarity: float  # cosine between the picture and the nearest kind of training photo

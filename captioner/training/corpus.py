@@ -1,0 +1,49 @@
+"""The photos of one run, in a fixed order that cached features share."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from pathlib import Path
+
+from pydantic import BaseModel, Field, PositiveInt
+
+from captioner.training.datasets import DataError, Photo, read_set
+
+
+class CorpusSettings(BaseModel, extra="forbid"):
+    least_word_count: PositiveInt = 5
+    calibration_share: float = Field(0, ge=0, lt=1)  # of the training photos that have nouns
+    calibration_names: list[str] = []  # file name patterns: whole sources to keep out of training
+
+
+@dataclass(frozen=True)
+class Corpus:
+    photos: list[Photo]  # never a test photo
+    styles: list[str]
+
+    def rows(self, split: str) -> list[int]:
+        return [row for row, photo in enumerate(self.photos) if photo.split == split]
+
+
+def read_corpus(folders: Sequence[Path], settings: CorpusSettings) -> Corpus:
+    """The first folder's wording becomes the default style."""
+    photos = [photo for folder in folders for photo in read_set(folder)]
+    photos = [photo for photo in photos if photo.captions and photo.split != "test"]
+    styles = list(dict.fromkeys(photo.style for photo in photos))
+    photos.sort(key=lambda photo: (photo.style, photo.path))
+    corpus = Corpus([_held_out(photo, settings) for photo in photos], styles)
+    if not corpus.rows("train"):
+        raise DataError("the data holds no training photos")
+    return corpus
+
+
+def _held_out(photo: Photo, settings: CorpusSettings) -> Photo:
+    name = photo.path.name
+    drawn = zlib.crc32(name.encode()) / 2**32 < settings.calibration_share
+    chosen = drawn or any(fnmatch(name, pattern) for pattern in settings.calibration_names)
+    return (
+        replace(photo, split="calibration")
+        if chosen and photo.nouns and photo.split == "train"
+        else photo
+    )

@@ -1,0 +1,148 @@
+"""The one training loop: seeded, with progress, and resumable after a kill."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import BaseModel, NonNegativeFloat, PositiveInt
+from torch import Tensor, nn
+from torch.optim import Optimizer
+from tqdm import tqdm
+
+from captioner.training.hardware import DEVICE, mixed_precision
+from captioner.training.network import load_tensors, save_tensors
+
+SAVE_EVERY_S = 60
+WARM_UP = 0.04  # the share of steps over which the rate rises; it then falls to nothing
+
+
+class Schedule(BaseModel, extra="forbid"):
+    epochs: NonNegativeFloat
+    most_steps: PositiveInt = 10**9
+    batch: PositiveInt = 64
+    decoder_rate: NonNegativeFloat = 2e-3
+    encoder_rate: NonNegativeFloat = 0
+    encoder_optimiser: Literal["adam", "muon"] = "adam"
+    weight_decay: NonNegativeFloat = 0.05
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Step:
+    rows: NDArray[np.intp]  # which examples to learn from
+    rng: np.random.Generator
+    progress: float  # from 0 to 1
+
+
+Losses = dict[str, Tensor]
+
+
+def train(
+    model: nn.Module,
+    losses_of: Callable[[Step], Losses],
+    rows: Sequence[int],
+    schedule: Schedule,
+    state_file: Path,
+) -> None:
+    """Minimises the sum of the losses. Parameters under `encoder` learn at the encoder's rate.
+
+    Each step's randomness comes from its number, so a resumed run ends as an unbroken one does.
+    """
+    batch = min(schedule.batch, len(rows))
+    per_epoch = len(rows) // batch
+    steps = min(math.ceil(schedule.epochs * per_epoch), schedule.most_steps)
+    optimisers = _optimisers(model.to(DEVICE).train(), schedule)
+    first = _resume(state_file, model, optimisers) if state_file.exists() else 0
+    groups = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
+    saved_at, recent = time.monotonic(), dict[str, float]()
+    bar = tqdm(range(first, steps), state_file.stem, steps, initial=first, mininterval=10)
+    for number in bar:
+        epoch, place = divmod(number, per_epoch)
+        if place == 0 or number == first:
+            order = np.random.default_rng([schedule.seed, epoch]).permutation(rows)
+        rng = np.random.default_rng([schedule.seed, epoch, place + 1])
+        torch.manual_seed(int(rng.integers(2**62)))
+        with mixed_precision():
+            losses = losses_of(Step(order[place * batch :][:batch], rng, number / steps))
+        model.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 2.0, error_if_nonfinite=True)
+        for group, rate in groups:
+            group["lr"] = rate * min((number + 1) / (WARM_UP * steps), 1 - number / steps)
+        for optimiser in optimisers:
+            optimiser.step()
+        for name, loss in losses.items():
+            recent[name] = 0.95 * recent.get(name, loss.item()) + 0.05 * loss.item()
+        bar.set_postfix(recent, refresh=False)
+        if time.monotonic() - saved_at > SAVE_EVERY_S:
+            _save(state_file, model, optimisers, number + 1)
+            saved_at = time.monotonic()
+    model.eval().zero_grad()
+
+
+class ConvolutionMuon(torch.optim.Muon):
+    """Muon takes matrices only, so this shows it each convolution as (maps, everything else)."""
+
+    def __init__(self, weights: Sequence[Tensor], rate: float) -> None:
+        self.pairs = [(weight, self._matrix(weight.detach())) for weight in weights]
+        super().__init__(
+            [matrix for _, matrix in self.pairs], rate, weight_decay=0.02, momentum=0.9
+        )
+
+    @staticmethod
+    def _matrix(weight: Tensor) -> Tensor:
+        return weight.permute(0, 2, 3, 1).view(len(weight), -1)  # shares channels-last memory
+
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for weight, matrix in self.pairs:
+            matrix.grad = None if weight.grad is None else self._matrix(weight.grad)
+        super().step()
+
+
+def _optimisers(model: nn.Module, schedule: Schedule) -> list[Optimizer]:
+    filters, by_setting = [], defaultdict(list)
+    for name, parameter in model.named_parameters():
+        in_encoder = name.startswith("encoder.")
+        if in_encoder and schedule.encoder_optimiser == "muon" and parameter.ndim == 4:
+            filters.append(parameter)
+        else:
+            rate = schedule.encoder_rate if in_encoder else schedule.decoder_rate
+            by_setting[rate, schedule.weight_decay * (parameter.ndim > 1)].append(parameter)
+    groups = [
+        {"params": parameters, "lr": rate, "weight_decay": decay}
+        for (rate, decay), parameters in by_setting.items()
+    ]
+    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    return [adam, ConvolutionMuon(filters, schedule.encoder_rate)] if filters else [adam]
+
+
+def _save(file: Path, model: nn.Module, optimisers: Sequence[Optimizer], step: int) -> None:
+    tensors = dict(model.state_dict())
+    for which, optimiser in enumerate(optimisers):
+        for parameter, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{which}/{parameter}/{name}": value for name, value in state.items()}
+    save_tensors(file, tensors, step=str(step))
+
+
+def _resume(file: Path, model: nn.Module, optimisers: Sequence[Optimizer]) -> int:
+    tensors, notes = load_tensors(file)
+    model.load_state_dict({name: value for name, value in tensors.items() if "/" not in name})
+    for which, optimiser in enumerate(optimisers):
+        parameters = [each for group in optimiser.param_groups for each in group["params"]]
+        state = defaultdict[int, dict[str, Tensor]](dict)
+        for key, value in tensors.items():
+            if key.startswith(f"{which}/"):
+                _, number, name = key.split("/")
+                parameter = parameters[int(number)]
+                # The fused optimiser needs its moments laid out in memory as their parameter is.
+                laid_out = torch.empty_like(parameter).copy_(value) if value.ndim else value
+                state[int(number)][name] = laid_out
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    return int(notes["step"])

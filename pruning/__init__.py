@@ -1,0 +1,1 @@
+"""Taylor pruning with the overlap ranking, and the lab that runs it."""

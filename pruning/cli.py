@@ -1,0 +1,185 @@
+"""`earsight-lab`: from captioned photos to a bundle for the device."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import logging
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from captioner.describer import Describer, LookChoice
+from captioner.errors import EarsightError
+from captioner.training.datasets import read_set
+
+if TYPE_CHECKING:
+    from pruning.run import Run
+
+# torch takes seconds to import and comes only with the lab extra, so each command imports its own.
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+out_option = click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+class Lab(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        logging.basicConfig(format="%(message)s")
+        for package in ("captioner", "pruning"):
+            logging.getLogger(package).setLevel(logging.INFO)
+        try:
+            if not importlib.util.find_spec("torch"):
+                raise EarsightError('the lab needs its extra: pip install ".[lab]"')
+            return super().invoke(ctx)
+        except (EarsightError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Lab)
+def main() -> None:
+    """Train, prune, export and evaluate Earsight's captioner."""
+
+
+def training_command(name: str, summary: str) -> click.Command:
+    @main.command(name, help=summary)
+    @click.option(
+        "--recipe", default="shipped", show_default=True, help="paper, shipped, smoke or a file."
+    )
+    @click.option(
+        "--data",
+        required=True,
+        multiple=True,
+        type=FOLDER,
+        help="Photo sets; the first gives the default style.",
+    )
+    @click.option(
+        "--start", type=FOLDER, help="Train on from the glance and close checkpoints here."
+    )
+    @out_option
+    @click.argument("more", nargs=-1, type=FOLDER, metavar="")
+    def command(
+        recipe: str, data: tuple[Path, ...], more: tuple[Path, ...], start: Path | None, out: Path
+    ) -> None:
+        from pruning.recipe import read_recipe
+        from pruning.run import Plan, Run
+
+        folders = [folder.resolve() for folder in (*data, *more)]
+        run = Run.begin(
+            out, Plan(recipe=read_recipe(recipe), data=folders, start=start and start.resolve())
+        )
+        if name == "train":
+            run.train()
+        else:
+            run.glance()
+            if run.recipe.close:
+                run.close()
+            click.echo(f"The bundle is in {_bundle_of(run)}")
+
+    return command
+
+
+training_command("run", "The whole chain, to OUT/bundle. The same command resumes it.")
+training_command("train", "Train the unpruned model, and the close look if the recipe has one.")
+
+
+@main.command()
+@click.argument("folder", metavar="RUN", type=FOLDER)
+@click.option(
+    "--ranking",
+    type=click.Choice(["single", "overlap", "overlap-oracle"]),
+    default="overlap-oracle",
+)
+@out_option
+def prune(folder: Path, ranking: str, out: Path) -> None:
+    """Prune a trained run into a new one, by its recipe."""
+    from pruning.run import Run
+
+    run = Run(folder)
+    recipe = run.recipe.model_copy(deep=True)
+    recipe.glance.prune = recipe.glance.prune.model_copy(update={"ranking": ranking})
+    run.branch(out, recipe).glance()
+
+
+@main.command()
+@click.argument("folder", metavar="RUN", type=FOLDER)
+@out_option
+@click.option(
+    "--checkpoints",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also write compact checkpoints for --start here.",
+)
+def export(folder: Path, out: Path, checkpoints: Path | None) -> None:
+    """Write a run's model as a calibrated bundle."""
+    from pruning.release import release
+    from pruning.run import Run
+
+    release(Run(folder), out, checkpoints)
+
+
+@main.command()
+@click.argument("folder", metavar="RUN|BUNDLE", type=FOLDER)
+@click.option("--data", required=True, type=FOLDER)
+@click.option(
+    "--split",
+    type=click.Choice(["train", "val", "test", "all"]),
+    help="Default: val, or all of a folder that has no splits.",
+)
+@click.option("--look", type=click.Choice(["auto", "glance", "close"]), default="auto")
+@click.option("--style", help="Default: the set's own if the model has it, else the wearer's.")
+@json_option
+def evaluate(
+    folder: Path, data: Path, split: str | None, look: LookChoice, style: str | None, as_json: bool
+) -> None:
+    """Score a model on labelled photos, through the device's runtime."""
+    from captioner.training.evaluation import describe_all, measures
+    from pruning.release import release
+    from pruning.run import PLAN, Run
+
+    split = split or ("all" if (data / "metadata.jsonl").exists() else "val")
+    photos = [photo for photo in read_set(data) if split in (photo.split, "all")]
+    if not photos:
+        raise EarsightError(f"{data} has no {split} photos")
+    with tempfile.TemporaryDirectory() as scratch:
+        if (folder / "bundle").is_dir():
+            folder /= "bundle"
+        elif (folder / PLAN).exists():
+            release(Run(folder), folder := Path(scratch, "bundle"))
+        describer = Describer(folder)
+        own = photos[0].style if photos[0].style in describer.styles else None
+        _show(measures(photos, describe_all(describer, photos, look, style or own)), as_json)
+
+
+@main.command("data")
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@json_option
+def count(folder: Path, as_json: bool) -> None:
+    """Count a photo set's usable images, captions and splits."""
+    photos = [photo for photo in read_set(folder) if photo.captions]
+    captions = sum(len(photo.captions) for photo in photos)
+    splits = dict(Counter(photo.split for photo in photos))
+    _show({"images": len(photos), "captions": captions, "splits": splits}, as_json)
+
+
+def _bundle_of(run: Run) -> Path:
+    from pruning.release import release
+
+    if not (bundle := run.folder / "bundle").exists():
+        release(run, bundle)
+    return bundle
+
+
+def _show(fields: dict[str, float] | dict[str, object], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(fields))
+        return
+    for name, value in fields.items():
+        text = (
+            ", ".join(f"{key} {each}" for key, each in value.items())
+            if isinstance(value, dict)
+            else value
+        )
+        click.echo(f"{name}: {text}")

@@ -1,0 +1,69 @@
+"""The lab's commands, on VGG16's real weights."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from captioner.bundle import Bundle
+from captioner.describer import Describer
+from captioner.picture import read_picture
+from pruning.cli import main
+
+
+def lab(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def run(shapes, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab") / "run"
+    assert lab("run", "--recipe", "smoke", "--data", shapes, "--out", folder).exit_code == 0
+    return folder
+
+
+def test_the_smoke_recipe_makes_a_pruned_bundle_that_has_learnt(run, shapes):
+    glance = Bundle(run / "bundle").manifest.looks["glance"]
+    assert glance.multiply_adds <= 3e8
+    assert {each.ranking for each in glance.provenance.rounds} == {"overlap-oracle"}
+    scores = json.loads(lab("evaluate", run, "--data", shapes, "--json").stdout)
+    assert scores["photos"] == 12
+    assert scores["named"] > 0.8
+
+
+def test_a_model_without_calibration_only_ever_says_maybe(run, shapes):
+    describer = Describer(run / "bundle")
+    photos = (shapes / "val").glob("*.png")
+    assert {describer.describe(read_picture(photo)).verdict for photo in photos} == {"maybe"}
+
+
+def test_a_finished_run_is_left_as_it_is(run, shapes):
+    def written():
+        return {file: file.stat().st_mtime_ns for file in run.rglob("*")}
+
+    before = written()
+    assert lab("run", "--recipe", "smoke", "--data", shapes, "--out", run).exit_code == 0
+    other = lab("run", "--recipe", "paper", "--data", shapes, "--out", run)
+    again = lab("export", run, "--out", run / "bundle")
+    assert (other.exit_code, again.exit_code) == (1, 1)
+    assert "other settings" in other.stderr
+    assert "already exists" in again.stderr
+    assert written() == before
+
+
+def test_a_run_can_be_pruned_another_way_and_exported(run, tmp_path):
+    assert lab("prune", run, "--ranking", "single", "--out", tmp_path / "single").exit_code == 0
+    assert lab("export", tmp_path / "single", "--out", tmp_path / "bundle").exit_code == 0
+    rounds = Bundle(tmp_path / "bundle").manifest.looks["glance"].provenance.rounds
+    assert {each.ranking for each in rounds} == {"single"}
+
+
+def test_data_counts_a_set(shapes):
+    counts = json.loads(lab("data", "--json", shapes).stdout)
+    assert counts == {"images": 60, "captions": 60, "splits": {"train": 48, "val": 12}}
+
+
+def test_bad_data_is_one_line_and_claims_no_folder(tmp_path):
+    result = lab("run", "--recipe", "smoke", "--data", tmp_path, "--out", tmp_path / "run")
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+    assert not (tmp_path / "run").exists()
