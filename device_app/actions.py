@@ -1,5 +1,6 @@
 """What each action does, and the words that answer it."""
 
+import threading
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -20,7 +21,7 @@ REPEATABLE: set[Action] = {"describe", "read", "status"}
 
 
 class Camera(Protocol):
-    def capture(self, pressed_s: float) -> Picture:
+    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Picture:
         """A picture exposed after `pressed_s`. Raises an `EarsightError` rather than hang."""
 
 
@@ -63,7 +64,7 @@ class Actions:
 
     def _describe(self, turn: Turn) -> str | None:
         row = turn.row
-        picture = self._camera.capture(turn.pressed_s)
+        picture = self._camera.capture(turn.pressed_s, turn.cancelled)
         row.capture_ms = turn.lap_ms(monotonic())
         if turn.cancelled.is_set():
             return None

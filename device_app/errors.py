@@ -11,6 +11,10 @@ class NoCameraError(CameraError):
     """No camera is connected."""
 
 
+class CaptureCancelledError(CameraError):
+    """A later press took over before there was a picture."""
+
+
 class VoiceError(EarsightError):
     """Words could not be turned into sound."""
 

@@ -100,6 +100,6 @@ class Journal:
         except OSError as error:
             raise StateError(f"cannot use {self.file}: {error.strerror}") from None
         except sqlite3.Error as error:
-            if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            if type(error) is sqlite3.DatabaseError:  # SQLITE_CORRUPT and SQLITE_NOTADB
                 raise DamagedJournalError(f"{self.file} is damaged: {error}") from None
             raise StateError(f"cannot use {self.file}: {error}") from None

@@ -22,7 +22,7 @@ from device_app.hardware.camera_finder import CameraFinder
 from device_app.hardware.speaker import Playback, open_speaker
 from device_app.hardware.voice import Voice, printable
 from device_app.settings import SpeechSettings
-from device_app.sound import Sound, to_wav
+from device_app.sound import PAUSE, Sound, to_wav
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ class Narrator:
             except SpeakerError:
                 self._speaker, self._speaker_failed = None, True
         if self._wav or self._speaker_failed:
-            self._sounds.append(sound)
+            self._sounds += [sound, PAUSE]
 
     def save(self) -> None:
         if self._sounds:

@@ -12,7 +12,7 @@ from captioner.errors import EarsightError
 from device_app import phrases
 from device_app.actions import Actions
 from device_app.charge import Meter
-from device_app.errors import UnknownVoiceError, VoiceError
+from device_app.errors import CaptureCancelledError, UnknownVoiceError, VoiceError
 from device_app.events import Action, Notice, Post
 from device_app.hardware.voice import STANDARD_VOICE, Voice, printable
 from device_app.loop import POLL_S, Loop
@@ -70,6 +70,8 @@ class Responder(Loop):
     def _perform(self, turn: Turn, action: Action) -> str | None:
         try:
             return self.actions.perform(action, turn)
+        except CaptureCancelledError:
+            return None
         except Exception as error:
             _note_fault(turn, error)
             return phrases.fault(error)

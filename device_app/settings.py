@@ -139,7 +139,7 @@ def _syntax_mistake(file: Path, text: str, complaint: str) -> SettingsError:
     lines = text.rstrip().split("\n")
     place = re.search(r" \(at line (\d+),", complaint)
     line = min(int(place[1]), len(lines)) if place else len(lines)
-    quoted, reason = printable(lines[line - 1]).strip()[:60], complaint.rpartition(" (at ")[0]
+    quoted, reason = ascii(lines[line - 1][:60]), complaint.rpartition(" (at ")[0]
     return SettingsError(f"{file}, line {line}: {quoted}: not valid TOML: {reason}", line)
 
 

@@ -21,6 +21,7 @@ CLICK = _tones(1800, each_s=0.02)
 HELD = _tones(900, 1350, each_s=0.05)
 LEAD_IN = _tones(660, 880, each_s=0.1)
 FAULT = _tones(440, 330, 220, each_s=0.2)
+PAUSE = _tones(0, each_s=0.4)
 SILENCE = _tones(0, each_s=0.02)
 
 
@@ -30,6 +31,11 @@ def duration_s(sound: Sound) -> float:
 
 def at_volume(sound: Sound, percent: int) -> Sound:
     return (sound * np.float32(percent / 100)).astype(np.int16)
+
+
+def without_end_pause(sound: Sound) -> Sound:
+    """A press in the pause after the last word would be taken for "stop", and get no answer."""
+    return sound[: np.flatnonzero(sound)[-1] + RATE_HZ // 20]
 
 
 def to_wav(sound: Sound) -> bytes:

@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,7 @@ import numpy as np
 
 from captioner.picture import Picture
 from device_app import phrases
-from device_app.errors import CameraError, NoCameraError
+from device_app.errors import CameraError, CaptureCancelledError, NoCameraError
 from device_app.events import Notice, Post
 from device_app.hardware.frames import Frame, choose
 from device_app.loop import POLL_S, Loop
@@ -67,25 +68,27 @@ class LiveCamera(Loop):
         self._present = True
         self._failures = 0
 
-    def capture(self, pressed_s: float) -> Picture:
+    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Picture:
         frames = self._frames = queue.SimpleQueue[Frame | CameraError]()
         self.wake()
         try:
-            return choose(self._until_deadline(frames), pressed_s)
+            return choose(self._until_deadline(frames, cancelled), pressed_s)
         finally:
             self._awake_until_s = time.monotonic() + self._linger_s
             self._frames = None
 
-    def _until_deadline(self, frames: queue.SimpleQueue[Frame | CameraError]) -> Iterator[Frame]:
+    def _until_deadline(
+        self, frames: queue.SimpleQueue[Frame | CameraError], cancelled: threading.Event | None
+    ) -> Iterator[Frame]:
         deadline_s = time.monotonic() + self.deadline_s
-        while (left_s := deadline_s - time.monotonic()) > 0:
-            try:
-                frame = frames.get(timeout=left_s)
-            except queue.Empty:
-                break
-            if isinstance(frame, CameraError):
-                raise frame
-            yield frame
+        while time.monotonic() < deadline_s:
+            if cancelled and cancelled.is_set():
+                raise CaptureCancelledError
+            with suppress(queue.Empty):
+                frame = frames.get(timeout=0.02)
+                if isinstance(frame, CameraError):
+                    raise frame
+                yield frame
         raise CameraError("the camera sent no picture in time")
 
     def wake(self) -> None:

@@ -1,5 +1,6 @@
 """Stand-ins for the camera: a folder of photos, and a video file."""
 
+import threading
 from pathlib import Path
 
 import cv2
@@ -24,7 +25,7 @@ class FolderCamera:
         self._folder = folder
         self._photos: list[Path] = []
 
-    def capture(self, pressed_s: float) -> Picture:
+    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Picture:
         self._photos = self._photos or photos_in(self._folder)[::-1]
         if not self._photos:
             raise NoCameraError(f"{self._folder} holds no photos")
@@ -42,7 +43,7 @@ class VideoCamera:
         self._file = file
         self._position_ms = 0
 
-    def capture(self, pressed_s: float) -> Picture:
+    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Picture:
         for position_ms in (self._position_ms, 0):
             video = cv2.VideoCapture(str(self._file.absolute()), cv2.CAP_FFMPEG)
             if position_ms:

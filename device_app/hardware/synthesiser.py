@@ -1,7 +1,7 @@
 """pyttsx3 in a process of its own, which `Voice` can end when it hangs.
 
-Its arguments are two descriptors: a file for the WAV, and a pipe. For each JSON line on standard
-input it overwrites the file and then writes one byte to the pipe.
+Its argument is the descriptor of a file, and its standard input is a socket. For each JSON line
+that arrives there, it overwrites the file with a WAV and sends one byte back.
 """
 
 import json
@@ -11,16 +11,14 @@ import sys
 DONE, UNKNOWN_VOICE = b".", b"?"
 
 
-def serve(wav_fd: int, reply_fd: int) -> None:
+def serve(wav_fd: int) -> None:
     import pyttsx3
 
     errors = []
     engine = pyttsx3.init("espeak")
     engine.connect("error", lambda exception, **_: errors.append(exception))
     # Replying from the callback saves the rest of the loop's 10 ms sleep.
-    engine.connect(
-        "finished-utterance", lambda **_: os.write(reply_fd, UNKNOWN_VOICE if errors else DONE)
-    )
+    engine.connect("finished-utterance", lambda **_: os.write(0, UNKNOWN_VOICE if errors else DONE))
     voice = None
     for line in sys.stdin:
         request = json.loads(line)
@@ -34,4 +32,4 @@ def serve(wav_fd: int, reply_fd: int) -> None:
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]), int(sys.argv[2]))
+    serve(int(sys.argv[1]))

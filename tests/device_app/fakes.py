@@ -11,9 +11,10 @@ from evdev import DeviceInfo, InputEvent, ecodes
 
 def wait_until(condition, patience_s=60):
     deadline_s = time.monotonic() + patience_s
-    while not condition():
+    while not (found := condition()):
         assert time.monotonic() < deadline_s, "it never happened"
-        time.sleep(0.002)
+        time.sleep(0.005)
+    return found
 
 
 def write_tree(folder, **attributes):

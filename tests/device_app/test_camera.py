@@ -1,4 +1,5 @@
 import shutil
+import threading
 import time
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 from captioner.errors import PictureError
 from device_app import phrases
-from device_app.errors import CameraError, NoCameraError
+from device_app.errors import CameraError, CaptureCancelledError, NoCameraError
 from device_app.hardware.camera import LiveCamera
 from device_app.hardware.camera_files import FolderCamera, VideoCamera
 from device_app.hardware.camera_finder import CameraFinder
@@ -90,6 +91,13 @@ def test_a_hung_read_meets_the_deadline(webcam):
     with live(webcam, [], streams=False) as camera, pytest.raises(CameraError, match="in time"):
         camera.deadline_s = 0.01
         camera.capture(time.monotonic())
+
+
+def test_a_later_press_does_not_wait_for_a_slow_camera(webcam):
+    webcam.stall_s, cancelled = 0.5, threading.Event()
+    cancelled.set()
+    with live(webcam, [], streams=False) as camera, pytest.raises(CaptureCancelledError):
+        camera.capture(time.monotonic(), cancelled)
 
 
 def test_a_dead_stream_is_announced_when_the_button_depends_on_it(webcam):

@@ -155,16 +155,15 @@ def test_it_reports_ready_to_systemd_and_stops_cleanly(run_options, tmp_path):
 
 
 def test_the_device_opens_no_network_socket_and_loads_no_torch(earsight, run_options, tmp_path):
-    def traced(*arguments):
-        strace = ["strace", "-f", "--seccomp-bpf", "-e", "socket,openat", "-o", tmp_path / "trace"]
-        environment = {name: value for name, value in os.environ.items() if name[:4] != "ORT_"}
-        result = earsight(*arguments, typed="\n", under=strace, env=environment)
-        assert result.returncode == 0, result.stderr
-        return (tmp_path / "trace").read_text()
-
-    trace = traced(*run_options)
+    strace = ["strace", "-f", "--seccomp-bpf", "-e", "socket,openat", "-o", tmp_path / "trace"]
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "ORT_"}
+    result = earsight(*run_options, typed="\n", under=strace, env=environment)
+    assert result.returncode == 0, result.stderr
+    trace = (tmp_path / "trace").read_text()
     assert "libespeak-ng" in trace and "onnxruntime" in trace  # the trace saw both processes
     assert set(re.findall(r"socket\((\w+)", trace)) <= {"AF_UNIX"}
+    # Telemetry uploads late, but opens its store at once.
+    assert "/.onnxruntime" not in trace
     assert "/torch/" not in trace
 
 

@@ -52,7 +52,7 @@ class Device:
         parts.callback(self.events.put, "quit")
         parts.callback(self.model_may_answer.set)
 
-    def capture(self, pressed_s):
+    def capture(self, pressed_s, cancelled):
         if self.camera_fault:
             raise self.camera_fault
         self.captures += 1

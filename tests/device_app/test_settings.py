@@ -58,8 +58,8 @@ def test_the_shipped_file_shows_every_default(load):
         ("[speech]\nRate_WPM = 200", r"line 2: speech\.Rate_WPM: .* did you mean speech\.rate_wpm"),
         ("# mine\n[Speech]\nvoice = 'en'", r"line 2: Speech: .* did you mean speech\?"),
         ("rate_wpm = 200", r"line 1: rate_wpm: .* did you mean speech\.rate_wpm"),
-        ("[speech]\nvoice = en-gb", r"line 2: voice = en-gb: not valid TOML"),
-        ("[button]\ngap_s = 0,5\n", r"line 2: gap_s = 0,5: not valid TOML"),
+        ("[speech]\nvoice = en-gb", r"line 2: 'voice = en-gb': not valid TOML"),
+        ("[button]\ngap_s = 0,5\n", r"line 2: 'gap_s = 0,5': not valid TOML"),
         ("[button]\ngap_s = nan", r"line 2: button\.gap_s"),
         (
             "[speech]\ndevice = 'auto'\n[button]\ndevice = 'mouse'",

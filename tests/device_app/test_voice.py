@@ -8,7 +8,7 @@ from device_app.sound import duration_s
 
 
 def test_a_thousand_sentences_in_a_row_are_each_whole(voice):
-    voice.rate_wpm = 400
+    voice.rate_wpm, voice.deadline_s = 400, 60
     sentences = ["Dark.", "A cat on a red mat."]
     expected = [len(voice.say(sentence)) for sentence in sentences]
     first_process = voice.process
@@ -20,8 +20,8 @@ def test_a_thousand_sentences_in_a_row_are_each_whole(voice):
 
 @pytest.mark.parametrize("mishap", [signal.SIGSTOP, signal.SIGKILL])
 def test_a_stuck_or_dead_synthesiser_is_replaced_and_the_sentence_still_comes(voice, mishap):
-    expected = len(voice.say("A kitchen."))
     voice.deadline_s, broken = 0.2, voice.process
+    expected = len(voice.say("A kitchen."))
     broken.send_signal(mishap)
     assert len(voice.say("A kitchen.")) == pytest.approx(expected, rel=0.1)
     assert broken.returncode == -signal.SIGKILL
@@ -46,6 +46,10 @@ def test_the_rate_changes_the_length_and_long_text_is_cut(voice):
     assert duration_s(voice.say("A kitchen with a stove.")) < 0.7 * slow_s
     most = len(voice.say("word " * (MOST_CHARACTERS // 5)))
     assert len(voice.say("word " * 100_000)) == pytest.approx(most, rel=0.05)
+
+
+def test_speech_ends_with_its_last_word(voice):
+    assert voice.say("A kitchen.")[-2205:].any()
 
 
 def test_silence_and_an_unknown_voice_are_errors(voice):
