@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from captioner.words import END, LONGEST_SENTENCE, UNKNOWN
 
 State = NDArray[np.float32]  # (beams, ...)
-# From each beam's last word and state: its likeliest next words, their log-probabilities, its state.
+# Each beam's last word and state -> its likeliest next words, their log-probabilities, its state.
 Step = Callable[[NDArray[np.int64], State], tuple[NDArray[np.int64], NDArray[np.float32], State]]
 
 

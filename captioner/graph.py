@@ -9,11 +9,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when onnxruntime is impo
 
 import onnxruntime
 
-Graph = onnxruntime.InferenceSession
 MOST_THREADS = 4  # the graphs are small, and gain nothing from more
 
 
-def open_graph(model: bytes | Path, threads: int | None = None) -> Graph:
+def open_graph(model: bytes | Path, threads: int | None = None) -> onnxruntime.InferenceSession:
     """A session on the processor whose threads sleep between runs."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or min(
@@ -21,4 +20,4 @@ def open_graph(model: bytes | Path, threads: int | None = None) -> Graph:
     )
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
-    return Graph(model, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

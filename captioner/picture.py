@@ -63,7 +63,7 @@ def to_square(picture: Picture, side: int) -> Picture:
 
 
 def shrunk(picture: Picture) -> Picture:
-    """Halves a picture while it can spare it. Halving is far faster than any other smooth resize."""
+    """Halves a picture while it can spare it. That is far faster than any other smooth resize."""
     while min(picture.shape[:2]) >= 2 * WORKING_SIDE:
         height, width = (side // 2 for side in picture.shape[:2])
         even = picture[: 2 * height, : 2 * width]

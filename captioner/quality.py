@@ -26,7 +26,7 @@ def find_flaw(picture: Picture) -> Flaw | None:
     if strong < PLAIN:
         soft = max(weak_coarse, strong_coarse) >= PLAIN
     else:
-        smeared = weak < SMEARED * min(weak_coarse, strong) and weak_coarse >= PLAIN
+        smeared = weak < SMEARED * min(weak_coarse, 0.8 * strong) and weak_coarse >= PLAIN
         soft = smeared or weak + strong < SOFTEST * (weak_coarse + strong_coarse)
         if not soft:
             return None

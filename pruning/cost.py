@@ -10,7 +10,7 @@ from pruning.scores import Scores
 
 
 class Prices(BaseModel, extra="forbid"):
-    """Multiply-adds that take as long as moving one value. benchmarks/layer_cost.py measures them."""
+    """Multiply-adds that take as long as moving one value. See benchmarks/layer_cost.py."""
 
     per_input: float = 0
     per_output: float = 0

@@ -25,7 +25,7 @@ def cut(network: Network, maps: Sequence[Sequence[int]]) -> None:
             layer = encoder.layer(block)
             pruner = graph.get_pruner_of_module(layer)
             graph.get_pruning_group(layer, pruner.prune_out_channels, list(own)).prune()
-    encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    encoder.to(memory_format=torch.channels_last)
     if encoder.channels < channels:
         _narrow_decoder(network, list(maps[-1]))
 

@@ -52,7 +52,7 @@ def overlap_oracle(
 
 
 def _agreed(evaluations: Iterator[Scores], count: int, voters: int, pool: int) -> tuple[Maps, int]:
-    """Maps in the lowest `pool` of at least two evaluations: most votes first, then lowest score."""
+    """Maps in the lowest `pool` of two evaluations or more: by most votes, then lowest score."""
     named, totals = list[int](), list[float]()
     for used, scores in enumerate(evaluations, 1):
         own = lowest(scores, max(pool, count))

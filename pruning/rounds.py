@@ -39,7 +39,7 @@ class Pruning(BaseModel, extra="forbid"):
     oracle_photos: PositiveInt = 64
     repair_photos: NonNegativeInt = 0
     layer_share: float = Field(1, gt=0, le=1)  # the most of one layer that an evaluation may name
-    least_width: PositiveInt = 8
+    least_share: float = Field(0.05, gt=0, le=1)  # of each layer's maps stay: no bottlenecks
     width_multiple: PositiveInt = 1
     cost: Prices | None = None  # when given, scores are divided by what each map costs
     seed: int = 0
@@ -115,7 +115,8 @@ class _Round:
         settings, widths = self.settings, np.array(self.widths)
         if self.small_once_even(widths):
             return self.even_out((widths % settings.width_multiple).tolist())
-        spare = np.minimum(np.ceil(settings.layer_share * widths), widths - settings.least_width)
+        least = np.ceil(settings.least_share * np.array(self.encoder.full_widths))
+        spare = np.minimum(np.ceil(settings.layer_share * widths), widths - least)
         offered = (
             self.only_lowest(scores, spare.astype(int).tolist()) for scores in self.evaluations()
         )

@@ -29,7 +29,7 @@ PLAN = "run.json"
 
 
 class Plan(BaseModel):
-    format: int = Field(1, le=1)
+    format: int = Field(default=1, le=1)
     recipe: Recipe
     data: list[Path]
     start: Path | None = None  # a folder whose glance and close checkpoints it trains on from

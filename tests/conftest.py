@@ -20,7 +20,7 @@ def samples():
 
 @pytest.fixture(scope="session")
 def shapes(tmp_path_factory):
-    """A captioned set that a small network can learn in seconds: balls and boxes in three colours."""
+    """A captioned set that a small network learns in seconds: coloured balls and boxes."""
     folder, rng = tmp_path_factory.mktemp("data") / "shapes", np.random.default_rng(0)
     for split, count in (("train", 48), ("val", 12)):
         (folder / split).mkdir(parents=True)

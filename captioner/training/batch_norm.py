@@ -24,7 +24,7 @@ def batch_normalised(encoder: Encoder, pixels: Tensor) -> Iterator[None]:
         if isinstance(block.norm, nn.BatchNorm2d):
             block.conv = nn.utils.fuse_conv_bn_eval(block.conv.eval(), block.norm.eval())
             block.norm = nn.Identity()
-    encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    encoder.to(memory_format=torch.channels_last)
 
 
 def _add_norm(block: VggBlock, flow: Tensor, last: bool) -> Tensor:

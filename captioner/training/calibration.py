@@ -27,8 +27,8 @@ STRANGE_SHARE = 0.03  # of real photos: the least familiar, which are never sure
 
 
 class Calibrating(BaseModel, extra="forbid"):
-    sure_from: float = Field(0.85, gt=0, le=1)
-    maybe_from: float = Field(0.5, ge=0, le=1)
+    sure_from: float = Field(default=0.85, gt=0, le=1)
+    maybe_from: float = Field(default=0.5, ge=0, le=1)
 
 
 def calibrate(

@@ -73,7 +73,7 @@ def _lines(file: Path) -> Iterator[tuple[int, str]]:
 
 def _flickr8k(folder: Path) -> Iterator[Photo]:
     for tokens in folder.glob("Flickr8k.token.txt"):
-        captions, style = defaultdict(list), _style(folder)
+        captions, style = defaultdict[object, list[str]](list), _style(folder)
         for number, line in _lines(tokens):
             key, *caption = line.split(maxsplit=1)
             if "#" not in key:
@@ -95,7 +95,7 @@ def _coco(folder: Path) -> Iterator[Photo]:
     for file in sorted(folder.glob("annotations/captions_*.json")):
         name, captions, style = (
             file.stem.removeprefix("captions_"),
-            defaultdict(list),
+            defaultdict[object, list[str]](list),
             _style(folder),
         )
         try:

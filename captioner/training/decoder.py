@@ -75,7 +75,7 @@ class Decoder(nn.Module):
         return Sight(keys, self.value(hidden), gist, self.nouns(self.dropout(gist)))
 
     def steering(self, gist: Tensor, styles: Tensor) -> Tensor:
-        """(sentences, 4 units): what the whole photo and the style add to the gates at each word."""
+        """(sentences, 4 units): what the photo and the style add to the gates at each word."""
         return self.steer(self.dropout(gist) + self.style(styles))
 
     def step(

@@ -70,7 +70,7 @@ class VggBlock(nn.Module):
         self.conv = nn.Conv2d(inputs, outputs, 3, padding=1)
         self.norm: nn.Module = nn.Identity()  # batch normalisation, only while recovering
         self.pool = nn.MaxPool2d(2) if pooled else nn.Identity()
-        self.relu = nn.ReLU()
+        self.relu = nn.ReLU(inplace=True)
 
     def forward(self, flow: Tensor) -> Tensor:
         return self.pool(self.relu(self.norm(self.conv(flow))))
@@ -93,7 +93,7 @@ class Vgg(Encoder):
         )
         for block in range(len(widths)):
             nn.init.kaiming_normal_(self.layer(block).weight)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     @classmethod
     def pretrained(cls, side: int, weights: str) -> "Vgg":

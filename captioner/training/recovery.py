@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -25,7 +26,7 @@ START_PHOTOS = 768  # to fit the projections and the batch statistics before the
 
 
 class Recovery(Schedule):
-    teachers: dict[str, tuple[float, float]] = {}  # each one's weight at the start and at the end
+    teachers: dict[str, tuple[float, float]] = Field(default={})  # weights at the start and the end
     captions: tuple[float, float] = (1, 1)
     augment: bool = True
     batch_norm: bool = False
@@ -56,7 +57,7 @@ def _fitted(inputs: Tensor, targets: Tensor) -> nn.Linear:
     energy = centred.T @ centred
     energy.diagonal().add_(0.5 * energy.diagonal().mean() * len(energy) / len(inputs) + 1e-3)
     weight = torch.linalg.solve(energy, centred.T @ targets)
-    layer = nn.Linear(*weight.shape, device=inputs.device)
+    layer = nn.Linear(inputs.shape[1], targets.shape[1], device=inputs.device)
     layer.load_state_dict({"weight": weight.T, "bias": targets.mean(0) - inputs.mean(0) @ weight})
     return layer
 

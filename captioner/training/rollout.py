@@ -30,10 +30,10 @@ def roll_out(
     places = torch.arange(len(sight.gist) * per_photo, device=DEVICE)
     steering = decoder.steering(sight.gist[places // per_photo], torch.full_like(places, style))
     state, words = decoder.first_state(steering), torch.full_like(places, END)
-    going, totals, chosen = (
+    chosen = list[Tensor]()
+    going, totals = (
         torch.ones_like(places).bool(),
         torch.zeros(len(places), device=DEVICE),
-        [],
     )
     while going.any() and len(chosen) <= LONGEST_SENTENCE:
         thought, state = decoder.step(
@@ -116,7 +116,7 @@ def reinforce(
 def taught_by(
     teacher: Decoder, features: Features, lessons: dict[int, Lesson]
 ) -> dict[int, Lesson]:
-    """Adds the teacher's sentence in the wearer's style, and its nouns, where a photo lacks them."""
+    """Adds the teacher's sentence in the wearer's style, and its nouns, where they are missing."""
     taught = dict(lessons)
     lacking = [row for row, lesson in lessons.items() if lesson.sentences[0][0] != 0]
     for start in range(0, len(lacking), 256):

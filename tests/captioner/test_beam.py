@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -46,7 +48,7 @@ def test_no_sentence_stutters_repeats_or_dangles(seed, width):
     chances[:, END] /= 1000
     for path in search(chances, width):
         words = path.words
-        pairs = [pair for pair in zip(words, words[1:], strict=False) if not set(pair) <= SMALL]
+        pairs = [pair for pair in pairwise(words) if not set(pair) <= SMALL]
         assert 0 < len(words) <= LONGEST_SENTENCE
         assert len(pairs) == len(set(pairs))
         assert all(first != second for first, second in pairs)

@@ -8,10 +8,15 @@ from pruning.rounds import Pruning, prune
 QUICK = {"maps_a_round": 12, "pool": 12, "evaluation_photos": 4, "oracle_photos": 2}
 
 
+@pytest.fixture
+def trained(trained):
+    trained.encoder.full_widths = tuple(trained.encoder.widths)
+    return trained
+
+
 @pytest.mark.parametrize("ranking", ["single", "overlap", "overlap-oracle"])
 def test_rounds_reach_the_target_and_record_the_original_maps(ranking, trained, corpus, lessons):
     encoder = trained.encoder
-    encoder.full_widths = tuple(encoder.widths)
     biases = [encoder.layer(block).bias.clone() for block in range(13)]
     target, tuned = 0.6 * encoder.multiply_adds(encoder.widths), []
     settings = Pruning(
@@ -19,6 +24,7 @@ def test_rounds_reach_the_target_and_record_the_original_maps(ranking, trained, 
         ranking=ranking,
         width_multiple=2,
         layer_share=0.2,
+        least_share=0.5,
         cost=Prices(),
         **QUICK,
     )
@@ -34,7 +40,7 @@ def test_rounds_reach_the_target_and_record_the_original_maps(ranking, trained, 
 
 
 def test_a_target_out_of_reach_is_an_error_and_not_an_endless_loop(trained, corpus, lessons):
-    settings = Pruning(multiply_adds=1, ranking="single", least_width=15, **QUICK)
+    settings = Pruning(multiply_adds=1, ranking="single", least_share=15 / 16, **QUICK)
     with pytest.raises(EarsightError, match="out of reach"):
         prune(trained, corpus.photos, lessons, settings, lambda network: None)
     assert trained.encoder.widths == [15] * 13
