@@ -1,6 +1,6 @@
 """Photo file to words, as a multiple of the speed of the paper's unpruned system in the same run.
 
-    benchmarks/no-avx python benchmarks/speed.py [--model DIR] PHOTO...
+benchmarks/no-avx python benchmarks/speed.py [--model DIR] PHOTO...
 """
 
 import json

@@ -52,21 +52,21 @@ AMOUNT = _any_of(
 RULED_OUT = {WAY: ALL_CLEAR, SIGNAL: SIGNAL_STATE, MONEY: AMOUNT}  # a subject, and what to drop
 
 
-def safe(words: Sequence[str]) -> list[str]:
-    text = caption = " ".join(words)
+def safe(words: Sequence[str], context: Sequence[str] = ()) -> list[str]:
+    """`context` is the whole caption, when `words` are only a part of it."""
+    text, caption = " ".join(words), " ".join([*words, *context])
     for subject, claim in RULED_OUT.items():
         if re.search(subject, caption):
             text = " ".join(re.sub(claim, "", text).split())
     for neutral, gendered in NEUTRAL.items():
         text = re.sub(_any_of(gendered), neutral, text)
-    text = re.sub(r"\ba person and (?:a )?person\b", "two people", text)
-    text = re.sub(r"\ba child and (?:a )?child\b", "two children", text)
     return mended(text.split())
 
 
 def mended(words: Sequence[str]) -> list[str]:
     """Closes the gaps that dropped words leave: a stray "and", a loose end, "a" before a vowel."""
     text = re.sub(rf"(^|{SMALL} )(?:and )+", r"\1", " ".join(words))
+    text = re.sub(rf"({SMALL})(?: \1\b)+", r"\1", text)
     text = re.sub(r"\ba (?=[aeio]|u(?!ni|s[aeu]|t[ei]|k|r))(?!one\b|eu)", "an ", text)
     text = re.sub(r"\ban (?![aeiou]|hour|(?:suv|rv|lcd|mp3|x)\b)", "a ", text)
     kept = text.split()

@@ -1,23 +1,20 @@
 """`earsight-lab`: from captioned photos to a bundle for the device."""
 
-from __future__ import annotations
-
 import importlib.util
 import json
 import logging
 import tempfile
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from captioner.describer import Describer, LookChoice
+from captioner.description import Description
 from captioner.errors import EarsightError
 from captioner.training.datasets import read_set
-
-if TYPE_CHECKING:
-    from pruning.run import Run
 
 # torch takes seconds to import and comes only with the lab extra, so each command imports its own.
 
@@ -65,19 +62,19 @@ def training_command(name: str, summary: str) -> click.Command:
         recipe: str, data: tuple[Path, ...], more: tuple[Path, ...], start: Path | None, out: Path
     ) -> None:
         from pruning.recipe import read_recipe
+        from pruning.release import release
         from pruning.run import Plan, Run
 
         folders = [folder.resolve() for folder in (*data, *more)]
         run = Run.begin(
             out, Plan(recipe=read_recipe(recipe), data=folders, start=start and start.resolve())
         )
-        if name == "train":
-            run.train()
-        else:
+        run.train()
+        if name == "run":
             run.glance()
-            if run.recipe.close:
-                run.close()
-            click.echo(f"The bundle is in {_bundle_of(run)}")
+            if not (out / "bundle").exists():
+                release(run, out / "bundle")
+            click.echo(f"The bundle is in {out / 'bundle'}")
 
     return command
 
@@ -130,27 +127,33 @@ def export(folder: Path, out: Path, checkpoints: Path | None) -> None:
 )
 @click.option("--look", type=click.Choice(["auto", "glance", "close"]), default="auto")
 @click.option("--style", help="Default: the set's own if the model has it, else the wearer's.")
+@click.option("--against", type=FOLDER, help="Also compare with this model's captions, by ROUGE.")
 @json_option
 def evaluate(
-    folder: Path, data: Path, split: str | None, look: LookChoice, style: str | None, as_json: bool
+    folder: Path,
+    against: Path | None,
+    data: Path,
+    split: str | None,
+    look: LookChoice,
+    style: str | None,
+    as_json: bool,
 ) -> None:
     """Score a model on labelled photos, through the device's runtime."""
-    from captioner.training.evaluation import describe_all, measures
-    from pruning.release import release
-    from pruning.run import PLAN, Run
+    from captioner.training.evaluation import describe_all, measures, rouge_bands
 
     split = split or ("all" if (data / "metadata.jsonl").exists() else "val")
     photos = [photo for photo in read_set(data) if split in (photo.split, "all")]
     if not photos:
         raise EarsightError(f"{data} has no {split} photos")
-    with tempfile.TemporaryDirectory() as scratch:
-        if (folder / "bundle").is_dir():
-            folder /= "bundle"
-        elif (folder / PLAN).exists():
-            release(Run(folder), folder := Path(scratch, "bundle"))
-        describer = Describer(folder)
-        own = photos[0].style if photos[0].style in describer.styles else None
-        _show(measures(photos, describe_all(describer, photos, look, style or own)), as_json)
+
+    def answers_of(model: Path) -> list[Description]:
+        with _describer(model) as describer:
+            own = photos[0].style if photos[0].style in describer.styles else None
+            return describe_all(describer, photos, look, style or own)
+
+    answers = answers_of(folder)
+    bands = rouge_bands(answers, answers_of(against)) if against else {}
+    _show({**measures(photos, answers), **bands}, as_json)
 
 
 @main.command("data")
@@ -164,15 +167,23 @@ def count(folder: Path, as_json: bool) -> None:
     _show({"images": len(photos), "captions": captions, "splits": splits}, as_json)
 
 
-def _bundle_of(run: Run) -> Path:
+@contextmanager
+def _describer(folder: Path) -> Iterator[Describer]:
+    """Of a bundle, of a run's bundle, or of a run that is exported just for this."""
     from pruning.release import release
+    from pruning.run import PLAN, Run
 
-    if not (bundle := run.folder / "bundle").exists():
-        release(run, bundle)
-    return bundle
+    if (folder / "bundle").is_dir():
+        yield Describer(folder / "bundle")
+    elif (folder / PLAN).exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            release(Run(folder), Path(scratch, "bundle"))
+            yield Describer(Path(scratch, "bundle"))
+    else:
+        yield Describer(folder)
 
 
-def _show(fields: dict[str, float] | dict[str, object], as_json: bool) -> None:
+def _show(fields: Mapping[str, object], as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(fields))
         return

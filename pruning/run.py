@@ -106,7 +106,8 @@ class Run:
 
     def train(self) -> None:
         """Everything that comes before pruning."""
-        self.unpruned()
+        if not self.plan.start:
+            self.unpruned()
         if self.recipe.close:
             self.close()
 

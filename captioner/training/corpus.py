@@ -13,9 +13,7 @@ from captioner.training.datasets import DataError, Photo, read_set
 
 class CorpusSettings(BaseModel, extra="forbid"):
     least_word_count: PositiveInt = 5
-    calibration_share: float = Field(
-        default=0, ge=0, lt=1
-    )  # of training photos with nouns
+    calibration_share: float = Field(default=0, ge=0, lt=1)  # of training photos with nouns
     calibration_names: list[str] = []  # file name patterns: whole sources to keep out of training
 
 

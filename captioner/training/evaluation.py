@@ -10,8 +10,15 @@ from captioner.describer import Describer, LookChoice
 from captioner.description import Description
 from captioner.picture import read_picture
 from captioner.training.datasets import Photo
-from captioner.training.metrics import caption_scores
+from captioner.training.metrics import caption_scores, rouge_recalls
 from captioner.words import names_any, tokenize
+
+ROUGE_BANDS = {
+    "0.91-1": (0.9, 1),
+    "0.71-0.9": (0.7, 0.9),
+    "0.51-0.7": (0.5, 0.7),
+    "0-0.5": (-1, 0.5),
+}
 
 
 def describe_all(
@@ -32,6 +39,23 @@ def measures(photos: Sequence[Photo], answers: Sequence[Description]) -> dict[st
         for name, mark in _marks(photo, answer).items():
             marks[name].append(mark)
     return found | {name: round(fmean(values), 3) for name, values in marks.items()}
+
+
+def rouge_bands(
+    answers: Sequence[Description], originals: Sequence[Description]
+) -> dict[str, dict[str, float]]:
+    """For each ROUGE recall of the original captions, the share of photos in the paper's bands."""
+    pairs = zip(answers, originals, strict=True)
+    recalls = [
+        rouge_recalls(tokenize(a.caption or ""), tokenize(b.caption or "")) for a, b in pairs
+    ]
+    return {
+        f"{measure}_bands": {
+            band: round(fmean(low < each[measure] <= high for each in recalls), 3)
+            for band, (low, high) in ROUGE_BANDS.items()
+        }
+        for measure in recalls[0]
+    }
 
 
 def _marks(photo: Photo, answer: Description) -> dict[str, bool]:

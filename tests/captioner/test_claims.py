@@ -14,7 +14,6 @@ def said(sentence):
     [
         ("a man holding his daughter", "a person holding their child"),
         ("an old lady and a boy behind her", "an old person and a child behind them"),
-        ("a man and a woman at a table", "two people at a table"),
         ("two women with three girls", "two people with three children"),
         ("a female tennis player", "a tennis player"),
         ("a male in a hat", "a person in a hat"),

@@ -39,7 +39,9 @@ def test_noise_flat_colours_and_test_patterns_are_never_sure(look, describer):
 
 
 def test_an_unusable_picture_gets_its_flaw_and_no_caption(describer):
-    assert describer.describe(np.zeros((48, 64, 3), np.uint8)) == Description("unusable", flaw="dark")
+    assert describer.describe(np.zeros((48, 64, 3), np.uint8)) == Description(
+        "unusable", flaw="dark"
+    )
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (3001, 449)])

@@ -58,6 +58,11 @@ def test_a_run_can_be_pruned_another_way_and_exported(run, tmp_path):
     assert {each.ranking for each in rounds} == {"single"}
 
 
+def test_a_model_against_itself_keeps_every_word(run, shapes):
+    scores = json.loads(lab("evaluate", run, "--data", shapes, "--against", run, "--json").stdout)
+    assert scores["rouge_2_bands"] == {"0.91-1": 1, "0.71-0.9": 0, "0.51-0.7": 0, "0-0.5": 0}
+
+
 def test_data_counts_a_set(shapes):
     counts = json.loads(lab("data", "--json", shapes).stdout)
     assert counts == {"images": 60, "captions": 60, "splits": {"train": 48, "val": 12}}

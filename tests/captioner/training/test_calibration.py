@@ -18,10 +18,20 @@ def test_the_fit_recovers_known_odds():
 
 @pytest.mark.parametrize(
     ("belief", "familiarity", "verdict"),
-    [(3, 0.9, "sure"), (3, 0.1, "maybe"), (1, 0.9, "maybe"), (-1, 0.9, "unsure"), (-999, 1, "unsure")],
+    [
+        (3, 0.9, "sure"),
+        (3, 0.1, "maybe"),
+        (1, 0.9, "maybe"),
+        (-1, 0.9, "unsure"),
+        (-999, 1, "unsure"),
+    ],
 )
-def test_verdicts_follow_confidence_and_a_strange_picture_is_never_sure(belief, familiarity, verdict):
-    judge = Calibration(weights={"belief": 1}, bias=0, sure_from=0.9, maybe_from=0.5, strange_below=0.3)
+def test_verdicts_follow_confidence_and_a_strange_picture_is_never_sure(
+    belief, familiarity, verdict
+):
+    judge = Calibration(
+        weights={"belief": 1}, bias=0, sure_from=0.9, maybe_from=0.5, strange_below=0.3
+    )
     assert judge.verdict(judge.confidence({"belief": belief}), familiarity) == verdict
 
 
