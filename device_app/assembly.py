@@ -43,9 +43,14 @@ def run_device(
 ) -> bool:
     """Runs until it is stopped, and tells whether the model loaded. Options beat the settings."""
     events: queue.SimpleQueue[Event] = queue.SimpleQueue()
-    post = events.put
+
+    def post(event: Event) -> None:
+        if isinstance(event, Notice) and button != "keyboard":  # which prints them when spoken
+            log.info("%s", event.words)
+        events.put(event)
+
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop_signal, lambda *_: post("quit"))
+        signal.signal(stop_signal, lambda *_: events.put("quit"))
     settings = _settings_or_defaults(config, post)
     button = button or settings.button.device
     with ExitStack() as parts:

@@ -116,6 +116,6 @@ class Progress:
         now_s = time.monotonic()
         left_s = self.began_s + self._seconds - now_s
         if now_s >= self._due_s and left_s > 0:
-            click.echo(f"Model {self._activity}: {left_s:.0f} seconds left.", err=True)
+            click.echo(f"Model {self._activity}. Seconds left: {left_s:.0f}.", err=True)
             self._due_s = now_s + max(self._seconds / 10, 5)
         return left_s

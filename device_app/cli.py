@@ -190,7 +190,7 @@ def bench(
     state: Path,
     photos: tuple[Path, ...],
 ) -> None:
-    """Measure latency, memory and mAh an image, for one model or several."""
+    """Measure each model's latency, memory and mAh an image."""
     from captioner.bundle import Bundle
     from device_app.bench import measure_apart, readable
     from device_app.bench_report import calibration_from, table

@@ -77,7 +77,6 @@ class Daemon:
             case TypedLine():
                 self._serve_typed(event)
             case Notice():
-                log.info("%s", event.words)
                 self._notices[event.topic] = event
             case "end of input":
                 self._input_ended = True

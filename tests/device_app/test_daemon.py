@@ -161,9 +161,7 @@ def test_every_stop_works_and_does_nothing_else(device):
 
 
 def test_three_presses_repeat_what_came_before_them_though_their_first_two_spoke(device):
-    device.press()
-    device.hears("Maybe view 1.")
-    device.rows(1)
+    device.type("describe")
     device.press()
     device.hears("Maybe view 1.", "Maybe view 2.")
     device.press(after_s=0.2)
@@ -282,14 +280,20 @@ def test_the_watchdog_starves_while_a_press_hangs(start, tmp_path, monkeypatch):
         systemd.settimeout(60)
         monkeypatch.setenv("NOTIFY_SOCKET", f"@{tmp_path}")
         monkeypatch.setenv("WATCHDOG_USEC", "60000")
+        monkeypatch.setattr("device_app.responder.POLL_S", 0.001)
         device = start()
         assert [systemd.recv(64), systemd.recv(64)] == [b"READY=1", b"WATCHDOG=1"]
 
         device.model_may_answer.clear()
         device.press()
-        monkeypatch.setattr(Responder, "patience_s", 0)
+        wait_until(lambda: device.captions)
+        monkeypatch.setattr(Responder, "patience_s", 0.5)
         wait_until(lambda: "fault" in device.heard)
         systemd.settimeout(0.2)
         with pytest.raises(TimeoutError):
             for _ in range(20):  # more than the socket can have queued
                 systemd.recv(64)
+
+        device.model_may_answer.set()
+        systemd.settimeout(60)
+        assert systemd.recv(64) == b"WATCHDOG=1"
