@@ -64,12 +64,16 @@ class Actions:
 
     def _describe(self, turn: Turn) -> str | None:
         row = turn.row
-        picture = self._camera.capture(turn.pressed_s, turn.cancelled)
-        row.capture_ms = turn.lap_ms(monotonic())
+        try:
+            picture = self._camera.capture(turn.pressed_s, turn.cancelled)
+        finally:  # a stage that fails keeps its time, or the voice would be charged for it
+            row.capture_ms = turn.lap_ms(monotonic())
         if turn.cancelled.is_set():
             return None
-        seen = self._describe_picture(picture)
-        row.caption_ms = turn.lap_ms(monotonic())
+        try:
+            seen = self._describe_picture(picture)
+        finally:
+            row.caption_ms = turn.lap_ms(monotonic())
         row.verdict, row.confidence, row.look = seen.verdict, round(seen.confidence, 3), seen.look
         return phrases.description(seen)
 

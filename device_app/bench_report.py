@@ -26,6 +26,7 @@ def table(results: list[Result]) -> Iterator[str]:
     """A line a measure, a column a model, and no rules for a screen reader to spell out."""
     rows = {"Model": [result["model"] for result in results]}
     rows["Images"] = [result["images"] for result in results]
+    rows["Unusable, so no model ran"] = [result["looks"].get("unusable", 0) for result in results]
     for stage in results[0]["stages_ms"]:
         for rank, name in RANKS.items():
             label = f"{stage.capitalize()} ms, {name}"
@@ -49,7 +50,7 @@ def _cell(value: object) -> str:
 
 
 def calibration_from(result: Result) -> Calibration:
-    if result["idle_ma"] is None or result["charge_method"] == "rapl_processor_only":
+    if result["busy_ma"] is None or result["charge_method"] == "rapl_processor_only":
         raise StateError("cannot calibrate without a battery that reports its draw; unplug it")
     if not result["long_enough"]:
         raise StateError("cannot calibrate from so short a run; leave out --seconds")

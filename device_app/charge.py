@@ -14,6 +14,7 @@ from device_app.hardware.battery import find_battery
 from device_app.hardware.gauges import Gauge, find_gauges
 
 UNKNOWN, NOT_ON_BATTERY, ESTIMATE = "unknown", "not_on_battery", "cpu_time_estimate"
+LAGGING = "lagging_gauge_current"  # the work was over before the gauge could show it
 
 
 def memory_mb() -> float:
@@ -73,15 +74,17 @@ class Meter(threading.Thread):
                 last_s = now_s
         if battery and battery.on_external_power() and not self.on_external_power:
             self.on_external_power = True  # plugged in meanwhile, so the samples mean nothing
-        elif self.samples and mean_ma(self.samples) > 0:
-            self.gauge = gauge
+        elif gauge and self.samples and mean_ma(self.samples) > 0:
+            readings = sum(sample.current_ma > 0 for sample in self.samples)
+            self.gauge = gauge if readings >= gauge.least_readings else None
 
     def method(self) -> str:
         """Waits for the last sample. Until then `gauge` is None, as it stays if none worked."""
         self.join(timeout=2)
-        if self.gauge:
-            return self.gauge.method
-        return NOT_ON_BATTERY if self.on_external_power else UNKNOWN
+        if not self.gauge:
+            return NOT_ON_BATTERY if self.on_external_power else UNKNOWN
+        lags = self.gauge.method == "gauge_current" and self.elapsed_s < self.gauge.refresh_s
+        return LAGGING if lags else self.gauge.method
 
     def press_charge(
         self, latency_s: float, calibration: Calibration | None
@@ -90,6 +93,4 @@ class Meter(threading.Thread):
         method = self.method()
         if calibration and method != "adc_current" and not self.on_external_power:
             return calibration.charge_mah(latency_s, self.cpu_s), ESTIMATE
-        if method == "charge_counter":  # one step of it is many presses
-            return None, UNKNOWN
         return mean_ma(self.samples) * latency_s / 3600 if self.gauge else None, method

@@ -41,7 +41,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON
 model_option = click.option("--model", type=PATH, metavar="DIR", help="Another model bundle.")
 config_option = click.option("--config", type=PATH, metavar="FILE", help="The settings file.")
 state_option = click.option(
-    "--state", type=PATH, metavar="DIR", default=default_state, help="Where the journal is kept."
+    "--state", type=PATH, metavar="DIR", default=default_state, help="The device's own folder."
 )
 sysfs_option = click.option(
     "--sysfs",

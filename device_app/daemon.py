@@ -119,7 +119,9 @@ class Daemon:
         elif self._typed:
             typed, self._typed = self._typed, None
             self._serve_typed(typed)
-        return not self._turn.over
+        else:
+            return False
+        return True
 
     def _check_health(self) -> None:
         """Feeds systemd's watchdog only while every thread is getting on with its work."""

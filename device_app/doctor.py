@@ -141,7 +141,7 @@ class Doctor:
             return "OK", f"{level} Its current is sampled during each press."
         if calibration:
             return "OK", f"{level} Each press's mAh is estimated from the calibration."
-        if methods:
+        if {"gauge_current", "charge_counter"} & set(methods):
             return "note", f"{level} For truer mAh, run earsight bench --calibrate."
         return "note", f"{level} It does not report its draw, so mAh will be unknown."
 

@@ -50,14 +50,15 @@ def charge_figures(idle: Meter, busy: Meter, images: int, full_mah: float | None
     if method == "rapl_processor_only":  # the rest of the machine drains the battery too
         full_mah = None
     image_h = busy.elapsed_s / 3600 / images
-    net_error_ma = None
+    net_mah = net_error_mah = None  # in too short a run, both phases can be one cached reading
     if work and rest and work.error_ma is not None and rest.error_ma is not None:
-        net_error_ma = math.hypot(work.error_ma, rest.error_ma)
+        net_mah = (work.mean_ma - rest.mean_ma) * image_h
+        net_error_mah = math.hypot(work.error_ma, rest.error_ma) * image_h
     return {
         "charge_mah": work and work.mean_ma * image_h,
         "charge_method": method,
-        "net_charge_mah": (work.mean_ma - rest.mean_ma) * image_h if work and rest else None,
-        "net_charge_error_mah": None if net_error_ma is None else net_error_ma * image_h,
+        "net_charge_mah": net_mah,
+        "net_charge_error_mah": net_error_mah,
         "long_enough": long_enough,
         "idle_ma": rest and rest.mean_ma,
         "busy_ma": work and work.mean_ma,

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from typing import TextIO
 
+from device_app.charge import LAGGING
 from device_app.journal import COLUMNS, Row
 
 
@@ -40,10 +41,12 @@ def summary(rows: list[Row]) -> Iterator[str]:
     yield f"Outcomes: {_tally(row.outcome for row in rows)}."
     if faults := sum(row.fault is not None for row in rows):
         yield f"Faults: {faults}."
-    described = [row for row in rows if row.verdict and row.latency_ms is not None]
+    judged = [row for row in rows if row.verdict and row.latency_ms is not None]
+    if judged:
+        yield f"Verdicts: {_tally(row.verdict for row in judged)}."
+    described = [row for row in judged if row.verdict != "unusable"]  # no model runs for those
     if not described:
         return
-    yield f"Verdicts: {_tally(row.verdict for row in described)}."
     latencies_ms = sorted(row.latency_ms for row in described if row.latency_ms is not None)
     median_ms, slow_ms = statistics.median(latencies_ms), latencies_ms[len(described) * 95 // 100]
     yield f"Latency of a description: median {median_ms:.0f} ms, 95th percentile {slow_ms:.0f} ms."
@@ -54,6 +57,8 @@ def summary(rows: list[Row]) -> Iterator[str]:
     for method, charges in charges_mah.items():  # methods measure different things: never pooled
         mean = f"mean {statistics.fmean(charges):.3g} mAh over {len(charges)}"
         yield f"Charge of a description by {_in_words(method)}: {mean}."
+    if LAGGING in charges_mah:
+        yield "A lagging gauge reads too low. For truer mAh, run earsight bench --calibrate."
     if unknown := sum(row.charge_mah is None for row in described):
         yield f"Descriptions of unknown charge: {unknown}."
 

@@ -21,7 +21,7 @@ class Model:
         self._warming = threading.Thread(target=self._warm_up, name="WarmUp")
         try:
             self._describer = Describer(bundle)
-        except BundleError as error:
+        except Exception as error:
             self._report(error)
         self._warming.start()
 
@@ -38,10 +38,11 @@ class Model:
         try:
             if not self.fault:
                 self._describer.warm_up()
-        except BundleError as error:
+        except Exception as error:
             self._report(error)
 
-    def _report(self, error: BundleError) -> None:
-        self.fault = str(error)
-        log.error("%s", error)
+    def _report(self, error: Exception) -> None:
+        expected = isinstance(error, BundleError)
+        self.fault = str(error) if expected else f"the model will not load: {error!r}"
+        log.error("%s", self.fault)
         self._post(Notice("model", phrases.MODEL_BROKEN))

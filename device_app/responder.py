@@ -12,7 +12,7 @@ from captioner.errors import EarsightError
 from device_app import phrases
 from device_app.actions import Actions
 from device_app.charge import Meter
-from device_app.errors import CaptureCancelledError, UnknownVoiceError, VoiceError
+from device_app.errors import CaptureCancelledError, UnknownVoiceError
 from device_app.events import Action, Notice, Post
 from device_app.hardware.voice import STANDARD_VOICE, Voice, printable
 from device_app.loop import POLL_S, Loop
@@ -108,7 +108,7 @@ class Responder(Loop):
     def _voiced(self, turn: Turn, words: str) -> Sound:
         try:
             return self.voice.say(words)
-        except VoiceError as error:
+        except Exception as error:
             _note_fault(turn, error)
             if not isinstance(error, UnknownVoiceError) or self.voice.name == STANDARD_VOICE:
                 return FAULT

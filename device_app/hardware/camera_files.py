@@ -10,7 +10,7 @@ from captioner.picture import Picture, read_picture
 from device_app.errors import CameraError, NoCameraError
 from device_app.hardware.camera import as_picture
 
-PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"}
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"}
 
 
 def photos_in(folder: Path) -> list[Path]:

@@ -21,7 +21,7 @@ class CameraFinder:
         if not node.is_symlink():  # its number may differ next time; its by-id link will not
             links = self._dev.glob("v4l/by-id/*")
             self._named = next((link for link in links if link.resolve() == node), node)
-        return node
+        return node.resolve()  # one name, or the change to the link would look like a new camera
 
     def _find_best(self) -> Path | None:
         """Never falls back to a camera that it passed over: that one looks somewhere else."""

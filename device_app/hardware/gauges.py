@@ -12,6 +12,7 @@ NOMINAL_VOLTS = 3.7  # one lithium cell, for RAPL's joules on a machine with no 
 AXP288_CACHE_S = 60.0
 ACPI_REFRESH_S = 5.0  # an assumption: the kernel caches for 1 s, and firmware adds its own lag
 COUNTER_REFRESH_S = 60.0  # a counter moves in steps of about a mAh
+COUNTER_LEAST_MOVES = 3  # one move holds charge from before the work, often far more than its own
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Gauge:
     method: str
     refresh_s: float  # readings closer together than this repeat each other
     current_ma: Callable[[], float | None]  # None for a failed read
+    least_readings: int = 1  # above zero, for their mean to be worth anything
 
 
 def find_gauges(sysfs: Path, battery: Battery | None) -> list[Gauge]:
@@ -33,7 +35,7 @@ def find_gauges(sysfs: Path, battery: Battery | None) -> list[Gauge]:
 def _axp288_adc(sysfs: Path) -> Gauge | None:
     for device in sysfs.glob("bus/iio/devices/*"):
         discharge_ma = device / "in_current4_raw"  # channel 4 is BATT_DISCHRG_I in axp288_adc.c
-        if read_text(device / "name") == "axp288_adc" and discharge_ma.exists():
+        if read_text(device / "name") == "axp288_adc" and read_number(discharge_ma):
             break
     else:
         return None
@@ -55,7 +57,7 @@ def _charge_counter(battery: Battery) -> Gauge | None:
         current_ma = _rate(energy_uwh, lambda change: -change / 1e3 / volts)
     else:
         return None
-    return Gauge("charge_counter", COUNTER_REFRESH_S, current_ma)
+    return Gauge("charge_counter", COUNTER_REFRESH_S, current_ma, COUNTER_LEAST_MOVES)
 
 
 def _rapl(sysfs: Path, volts: float) -> Gauge | None:

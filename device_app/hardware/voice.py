@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -44,7 +45,8 @@ class Voice:
 
     def _synthesise(self, words: str) -> Sound:
         words = printable(words[:MOST_CHARACTERS])
-        request = {"words": words, "voice": self.name, "rate_wpm": self.rate_wpm}
+        file = re.sub(r"(?i)^en-gb(?=\+|$)", "en", self.name)  # the one accent filed differently
+        request = {"words": words, "voice": file, "rate_wpm": self.rate_wpm}
         reply = b""
         with suppress(OSError, ValueError, EOFError, wave.Error):
             self._wav.truncate(0)

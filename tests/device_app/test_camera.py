@@ -136,11 +136,11 @@ def test_a_named_camera_is_followed_to_its_new_number(tmp_path):
     link = write_tree(tmp_path / "v4l/by-id") / "usb-Glasses-video-index0"
     link.symlink_to(tmp_path / "video0")
     finder = CameraFinder(str(tmp_path / "video0"), dev=tmp_path)
-    assert finder.find().resolve().name == "video0"
+    assert [finder.find(), finder.find()] == [tmp_path / "video0"] * 2
     link.unlink()
     assert finder.find() is None
     link.symlink_to(tmp_path / "video2")
-    assert finder.find().resolve().name == "video2"
+    assert finder.find() == tmp_path / "video2"
 
 
 def test_a_folder_shows_its_photos_in_turn_past_a_bad_one_and_round_again(album):

@@ -40,7 +40,7 @@ def charge_of_a_second(sysfs, calibration=None):
     with Meter(sysfs) as meter:
         pass
     meter.join()
-    meter.cpu_s = 2
+    meter.elapsed_s, meter.cpu_s = 1, 2
     return meter.press_charge(1, calibration)
 
 
@@ -69,7 +69,7 @@ def test_the_axp288_is_found_without_a_design_capacity_among_other_supplies(sysf
 )
 def test_current_of_either_sign_and_power_give_the_same_charge(sysfs, attributes):
     add_battery(sysfs, **attributes)
-    assert charge_of_a_second(sysfs) == (pytest.approx(0.2), "gauge_current")
+    assert charge_of_a_second(sysfs) == (pytest.approx(0.2), "lagging_gauge_current")
 
 
 def test_the_live_adc_beats_the_calibration_which_beats_a_cached_reading(sysfs):
@@ -77,6 +77,33 @@ def test_the_live_adc_beats_the_calibration_which_beats_a_cached_reading(sysfs):
     assert charge_of_a_second(sysfs, CALIBRATION) == (pytest.approx(0.2), "cpu_time_estimate")
     add_adc(sysfs, 1080)
     assert charge_of_a_second(sysfs, CALIBRATION) == (pytest.approx(0.3), "adc_current")
+
+
+def test_an_adc_that_gives_nothing_makes_way_for_the_gauge(sysfs):
+    add_battery(sysfs, AXP288, current_now=-720_000)
+    break_reads(add_adc(sysfs, 1) / "in_current4_raw")
+    assert charge_of_a_second(sysfs) == (pytest.approx(0.2), "lagging_gauge_current")
+
+
+def test_a_gauge_lags_only_work_that_is_shorter_than_its_refresh(sysfs):
+    add_battery(sysfs, AXP288, current_now=-720_000)
+    with Meter(sysfs) as meter:
+        pass
+    meter.join()
+    for meter.elapsed_s, method in [(59, "lagging_gauge_current"), (61, "gauge_current")]:
+        assert meter.method() == method
+
+
+@pytest.mark.parametrize(("moves", "method"), [(1, "unknown"), (3, "charge_counter")])
+def test_a_single_step_of_a_counter_is_not_a_measurement(sysfs, monkeypatch, moves, method):
+    add_battery(sysfs, AXP288, charge_now=1_456_000)
+    readings_ma = iter([5000] * moves)
+    monkeypatch.setattr("device_app.hardware.gauges.COUNTER_REFRESH_S", 0.01)
+    monkeypatch.setattr("device_app.hardware.gauges._rate", lambda *_: lambda: next(readings_ma, 0))
+    with Meter(sysfs) as meter:
+        wait_until(lambda: len(meter.samples) > 3)
+    meter.join()
+    assert meter.method() == method
 
 
 @pytest.mark.parametrize("status", ["Charging", "Full", "Not charging"])
@@ -170,6 +197,7 @@ def test_a_run_too_short_for_the_gauge_says_so_and_cannot_calibrate(sysfs, clock
 
     figures = long_run(sysfs, clock, show, seconds=20)
     assert (figures["long_enough"], figures["net_charge_error_mah"]) == (False, None)
+    assert figures["net_charge_mah"] is None
     with pytest.raises(StateError, match="so short a run"):
         calibration_from(figures)
 

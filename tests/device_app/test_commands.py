@@ -14,9 +14,12 @@ from click.testing import CliRunner
 from PIL import Image
 
 from captioner.bundle import DEFAULT_BUNDLE
+from captioner.describer import Describer
+from captioner.errors import BundleError
 from device_app import phrases
 from device_app.cli import main
 from device_app.journal import Journal
+from device_app.model import Model
 from device_app.sound import duration_s, from_wav
 
 from .fakes import add_battery, scene, wait_until, write_tree
@@ -132,6 +135,18 @@ def test_broken_settings_and_a_broken_model_are_announced_and_it_carries_on(
     assert "Traceback" not in result.stderr
 
 
+@pytest.mark.parametrize("step", ["__init__", "warm_up"])
+def test_any_failure_to_load_the_model_is_announced(step, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Describer, step, fail)
+    news = []
+    with pytest.raises(BundleError, match="MemoryError"):
+        Model(None, news.append).describe(scene(0))
+    assert [notice.words for notice in news] == [phrases.MODEL_BROKEN]
+
+
 @pytest.mark.parametrize("option", ["--camera", "--button", "--audio"])
 def test_a_mistyped_stand_in_is_refused(option, tmp_path):
     result = invoke("run", option, tmp_path / "missing")
@@ -175,7 +190,7 @@ def test_bench_gives_an_object_for_each_model(album, sysfs):
     assert (result.exit_code, "missing.jpg" in result.stderr) == (1, True)
     first, second = objects(result.stdout)
     assert first["model"] == second["model"] == str(DEFAULT_BUNDLE)
-    assert (first["charge_method"], first["long_enough"]) == ("gauge_current", False)
+    assert (first["charge_method"], first["long_enough"]) == ("lagging_gauge_current", False)
     series = first["series"]
     assert first["images"] == len(series["latency_ms"]) == len(series["cumulative_mah"]) >= 3
     assert series["cumulative_mah"][-1] == pytest.approx(series["elapsed_s"][-1] / 4, rel=0.01)
@@ -185,7 +200,9 @@ def test_bench_gives_an_object_for_each_model(album, sysfs):
 
 def test_bench_with_no_battery_says_unknown_and_will_not_calibrate(album, sysfs, tmp_path):
     options = ["--sysfs", sysfs, "--seconds", 0, "--calibrate", "--state", tmp_path]
-    result = invoke("bench", *options, album / "0.png")
+    Image.new("RGB", (320, 240)).save(album / "dark.png")
+    result = invoke("bench", *options, album / "0.png", album / "dark.png")
+    assert re.search(r"^Unusable, so no model ran: +1$", result.stdout, re.MULTILINE)
     assert re.search(r"^Whole draw, mAh an image: +unknown$", result.stdout, re.MULTILINE)
     assert (result.exit_code, "cannot calibrate" in result.stderr) == (1, True)
 

@@ -218,11 +218,14 @@ def test_a_fault_is_spoken_and_recorded_and_the_next_press_works(device, fault, 
     device.camera_fault = None
     device.type("describe")
     assert device.speech == [words, "Maybe view 1."]
-    assert str(fault) in device.rows(2)[0].fault
+    row = device.rows(2)[0]
+    assert str(fault) in row.fault
+    assert (row.capture_ms is None, row.caption_ms is None) == (False, True)
 
 
-def test_with_no_voice_it_sounds_the_fault_tones(device):
-    device.voice_fault = VoiceError("mute")
+@pytest.mark.parametrize("fault", [VoiceError("mute"), ZeroDivisionError("a bug")])
+def test_with_no_voice_it_sounds_the_fault_tones(device, fault):
+    device.voice_fault = fault
     device.type("describe")
     assert device.heard == ["click", "fault"]
     assert device.rows(1)[0].outcome == "unheard"

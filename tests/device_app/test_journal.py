@@ -40,6 +40,20 @@ def test_log_lists_the_presses_and_sums_them_up(journal, tmp_path):
     ]
 
 
+def test_the_summary_leaves_out_unusable_pictures_and_doubts_a_lagging_gauge(tmp_path):
+    for verdict, latency_ms in [("maybe", 400), ("unusable", 20)]:
+        charge = {"charge_mah": latency_ms / 10_000, "charge_method": "lagging_gauge_current"}
+        Journal(tmp_path).add(
+            Row("now", "describe", "spoken", verdict, latency_ms=latency_ms, **charge)
+        )
+    assert log(tmp_path).output.splitlines()[-4:] == [
+        "Verdicts: 1 maybe, 1 unusable.",
+        "Latency of a description: median 400 ms, 95th percentile 400 ms.",
+        "Charge of a description by lagging gauge current: mean 0.04 mAh over 1.",
+        "A lagging gauge reads too low. For truer mAh, run earsight bench --calibrate.",
+    ]
+
+
 def test_json_and_csv_hold_every_row_and_no_formula(journal, tmp_path):
     rows = [json.loads(line) for line in log(tmp_path, "--json").output.splitlines()]
     assert [row["charge_mah"] for row in rows] == [0.08, None, None]

@@ -52,6 +52,11 @@ def test_speech_ends_with_its_last_word(voice):
     assert voice.say("A kitchen.")[-2205:].any()
 
 
+def test_each_english_accent_is_found_by_its_language_name(voice):
+    for voice.name in ("en-gb", "en-GB+f3", "en-gb-scotland", "en-gb-x-rp", "en-029"):
+        assert duration_s(voice.say("A kitchen with a stove.")) > 0.5
+
+
 def test_silence_and_an_unknown_voice_are_errors(voice):
     with pytest.raises(VoiceError, match="no sound"):
         voice.say(" ")

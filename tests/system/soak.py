@@ -87,17 +87,17 @@ class Rig(AlsaSpeaker):
         super().play(playback)
 
     def gesture(self, presses):
-        """The outcome of its last press."""
+        """The outcome of its last press, and its fault."""
         wait_until(lambda: self.node in self.buttons.adopted.values() and self.daemon.idle)
         self.node.send("KEY_CAMERA", *[1, 0] * presses)
         self.pressed += presses
         time.sleep(0.1)
-        return wait_until(lambda: self._outcome(self.pressed))[0]
+        return wait_until(lambda: self._outcome(self.pressed))
 
     def _outcome(self, number):
         with closing(sqlite3.connect(self.journal.file, timeout=30)) as database:
             if database.execute("PRAGMA user_version").fetchone()[0]:
-                query = "SELECT outcome FROM presses WHERE id = ?"
+                query = "SELECT outcome, fault FROM presses WHERE id = ?"
                 return database.execute(query, [number]).fetchone()
         return None
 
@@ -156,10 +156,11 @@ def soak(rig, presses, chance):
             if fault:
                 faults[fault] += 1
                 FAULTS[fault](rig, undo)
-            outcome = rig.gesture(chance.choice([1, 1, 1, 1, 2, 3, 4]))
+            outcome, told = rig.gesture(chance.choice([1, 1, 1, 1, 2, 3, 4]))
         # A press that lands on an announcement silences it, as it should.
         due = "unheard" if fault == "sound unplugged" else "spoken"
         assert outcome in (due, "silenced"), f"press {rig.pressed} was {outcome} after: {fault}"
+        assert fault or not told, f"press {rig.pressed} met an earlier fault: {told}"
         outcomes[outcome] += 1
     return faults, outcomes, early, rig.usage()
 
