@@ -1,7 +1,7 @@
 """Beam search that cannot stutter, run on, or stop in the middle of a phrase."""
 
-from collections.abc import Callable, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Set
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,44 +13,45 @@ State = NDArray[np.float32]  # (beams, ...)
 Step = Callable[[NDArray[np.int64], State], tuple[NDArray[np.int64], NDArray[np.float32], State]]
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(NamedTuple):
     words: tuple[int, ...] = ()
     log_probabilities: tuple[float, ...] = ()  # one for each word
     score: float = 0.0
 
 
-def beam_search(step: Step, state: State, width: int, small: Set[int]) -> list[Path]:
-    """Finished sentences, the likeliest first. There is always one. `small` are words like "of"."""
-    live, finished = [Path()], list[Path]()
+def beam_search(
+    step: Step, state: State, width: int, small: Set[int], bonuses: Mapping[int, float]
+) -> Path:
+    """The best sentence. `small` are words like "of", and a word earns its bonus only once."""
+    live, best = [Path()], None
     for _ in range(LONGEST_SENTENCE + 1):
         last = np.array([path.words[-1] if path.words else END for path in live])
         words, log_probabilities, state = step(last, state)
-        options = sorted(
-            (-path.score - log_probability, beam, word, log_probability)
-            for beam, path in enumerate(live)
+        options = []
+        for beam, path in enumerate(live):
             for word, log_probability in zip(
                 words[beam].tolist(), log_probabilities[beam].tolist(), strict=True
-            )
-        )
+            ):
+                bonus = bonuses[word] if word in bonuses and word not in path.words else 0
+                options.append((path.score + log_probability + bonus, beam, word, log_probability))
         grown, parents = list[Path](), list[int]()
-        for cost, beam, word, log_probability in options:
+        for score, beam, word, log_probability in sorted(options, reverse=True):
             path = live[beam]
+            if len(grown) == width or (best and score <= best.score):
+                break
             if not may_follow(path.words, word, small):
                 continue
             if word == END:
-                finished.append(Path(path.words, path.log_probabilities, -cost))
-                continue
-            grown.append(
-                Path((*path.words, word), (*path.log_probabilities, log_probability), -cost)
-            )
-            parents.append(beam)
-            if len(grown) == width:
-                break
-        if not grown or any(done.score >= grown[0].score for done in finished):
+                best = path._replace(score=score)
+            else:
+                grown.append(
+                    Path((*path.words, word), (*path.log_probabilities, log_probability), score)
+                )
+                parents.append(beam)
+        if not grown:
             break
         live, state = grown, state[parents]
-    return sorted(finished, key=lambda path: -path.score) or [_trimmed(live[0], small)]
+    return best or _trimmed(live[0], small)
 
 
 def may_follow(words: tuple[int, ...], word: int, small: Set[int]) -> bool:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, PositiveInt
 from captioner.confidence import Calibration, Judge
 from captioner.description import LookName
 from captioner.errors import BundleError
+from captioner.graph import open_graph
 from captioner.provenance import Provenance
 from captioner.words import Vocabulary
 
@@ -25,7 +26,7 @@ class LookRecord(BaseModel):
     widths: list[int]
     multiply_adds: int
     beam: PositiveInt
-    noun_weight: float  # how far the main-noun head sways the choice between finished beams
+    noun_weight: float  # how far the main-noun head sways the beam search
     provenance: Provenance
 
 
@@ -64,7 +65,19 @@ class Bundle:
         graphs = [graph_name(look, graph) for look in self.manifest.looks for graph in GRAPHS]
         for name in (VOCABULARY, *graphs):
             self._check(name)
-        self.vocabulary = Vocabulary.model_validate_json((self.folder / VOCABULARY).read_bytes())
+        try:
+            self.vocabulary = Vocabulary.model_validate_json(
+                (self.folder / VOCABULARY).read_bytes()
+            )
+        except ValueError as error:
+            raise self._damaged(f"{VOCABULARY} is not valid") from error
+
+    def open(self, look: LookName, graph: str, threads: int | None) -> Any:
+        name = graph_name(look, graph)
+        try:
+            return open_graph(self.folder / name, threads)
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise self._damaged(f"this onnxruntime cannot load {name}") from error
 
     def _read_manifest(self) -> Manifest:
         try:

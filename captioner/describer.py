@@ -48,8 +48,9 @@ class Describer:
 
     def warm_up(self, look: LookChoice = "auto") -> None:
         """Loads and runs the looks now, so that the first picture does not wait for them."""
+        blank = np.zeros((WORKING_SIDE, WORKING_SIDE, 3), np.uint8)
         for name in self.bundle.manifest.looks if look == "auto" else [look]:
-            self.look(name).see(np.zeros((WORKING_SIDE, WORKING_SIDE, 3), np.uint8))
+            self._judged(name, self.look(name).see(blank))
 
     def look(self, name: LookName) -> Look:
         with self._loading[name]:

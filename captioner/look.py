@@ -5,11 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from captioner.beam import Path, State, beam_search
-from captioner.bundle import Bundle, graph_name
+from captioner.beam import State, beam_search
+from captioner.bundle import Bundle
 from captioner.description import LookName
 from captioner.errors import BundleError
-from captioner.graph import open_graph
 from captioner.picture import Picture, to_square
 from captioner.sighting import NounBelief, Sighting
 from captioner.words import SMALL_WORDS, UNKNOWN
@@ -23,10 +22,10 @@ class Look:
             raise BundleError(f"the model in {bundle.folder} has no {name} look")
         self.record, self.vocabulary = bundle.manifest.looks[name], bundle.vocabulary
         self._small = set(self.vocabulary.encode(SMALL_WORDS)) - {UNKNOWN}
-        self._encoder = open_graph(bundle.folder / graph_name(name, "encoder"), threads)
+        self._encoder = bundle.open(name, "encoder", threads)
         # Waking a second thread would take longer than these two small graphs do.
-        self._start = open_graph(bundle.folder / graph_name(name, "start"), threads=1)
-        self._step = open_graph(bundle.folder / graph_name(name, "step"), threads=1)
+        self._start = bundle.open(name, "start", threads=1)
+        self._step = bundle.open(name, "step", threads=1)
 
     def see(self, picture: Picture, style: int = 0) -> Sighting:
         return self.decode(self.encode(picture), style)
@@ -43,11 +42,7 @@ class Look:
         def step(words: NDArray[np.int64], state: State) -> tuple[NDArray[np.int64], State, State]:
             return tuple(self._step.run(None, photo | {"words": words, "state": state}))
 
-        def merit(path: Path) -> float:
-            belief = nouns.behind(self.vocabulary.decode(path.words))
-            return path.score + self.record.noun_weight * math.log(belief + 0.02)
-
-        paths = beam_search(step, state, self.record.beam, self._small)
-        best = max(paths, key=merit) if style == 0 else paths[0]
+        weight = self.record.noun_weight if style == 0 else 0  # nouns were labelled in that style
+        best = beam_search(step, state, self.record.beam, self._small, nouns.bonuses(weight))
         word_chances = [math.exp(value) for value in best.log_probabilities]
         return Sighting(self.vocabulary.decode(best.words), word_chances, nouns, familiarity.item())

@@ -11,9 +11,11 @@ class Round(BaseModel):
     evaluations: int
     overlapping: int  # maps that at least two evaluations named
     multiply_adds: int  # after the cut
+    scores: dict[str, float] = {}  # after fine-tuning, if the recipe measures each round
 
 
 class Provenance(BaseModel):
     weights: str  # the pretrained weights that it descends from
     encoder_changed: bool = False
+    first_scores: dict[str, float] = {}  # before the first round
     rounds: list[Round] = []

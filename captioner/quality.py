@@ -13,7 +13,8 @@ FINE_SIDE, COARSE_SIDE = 128, 32
 DARKEST_HIGHLIGHT = 20  # of 255; a dim room or a dark screen with text has something brighter
 PLAIN = 8  # detail below this, in grey levels, is an even surface and sensor noise
 SOFTEST = 0.16  # fine detail over coarse; about what a blur of 1.3% of the width leaves
-SMEARED = 0.28  # the same along one direction, while the other stays much sharper
+SOFTEST_CLIPPED = 0.3  # the same blur, once clipping to black or white has steepened its edges
+SMEARED = 0.28  # along one direction, while the other stays much sharper
 
 
 def find_flaw(picture: Picture) -> Flaw | None:
@@ -22,21 +23,21 @@ def find_flaw(picture: Picture) -> Flaw | None:
     grey = _grey(square)
     if _peak(square) < DARKEST_HIGHLIGHT:
         return "dark"
+    bright, dark = np.mean(grey > 240) > 0.5, np.mean(grey < 25) > 0.6
     (weak, weak_coarse), (strong, strong_coarse) = sorted(_details(grey))
     if strong < PLAIN:
         soft = max(weak_coarse, strong_coarse) >= PLAIN
     else:
+        softest = SOFTEST_CLIPPED if bright or dark else SOFTEST
         smeared = weak < SMEARED * min(weak_coarse, 0.8 * strong) and weak_coarse >= PLAIN
-        soft = smeared or weak + strong < SOFTEST * (weak_coarse + strong_coarse)
+        soft = smeared or weak + strong < softest * (weak_coarse + strong_coarse)
         if not soft:
             return None
     red, green, blue, _ = cv2.mean(square)
-    if np.mean(grey > 240) > 0.5:
-        return "bright"
     if red > 3 * max(green, blue):  # light through a finger
         return "covered"
-    if np.mean(grey < 25) > 0.6:
-        return "dark"
+    if bright or dark:
+        return "bright" if bright else "dark"
     return "blurred" if soft else None
 
 

@@ -1,5 +1,6 @@
 """What one look made of one picture."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -19,6 +20,14 @@ class NounBelief:
     def behind(self, words: Iterable[str]) -> float:
         """The share of belief in nouns that these words name."""
         return float(self.chances[self.vocabulary.encode_nouns(noun_forms(words))].sum())
+
+    def bonuses(self, weight: float) -> dict[int, float]:
+        """By word number: a reward in the beam search for naming a likely main thing."""
+        found = defaultdict[int, float](float)
+        for noun in np.flatnonzero(self.chances > 0.02).tolist():
+            for word in self.vocabulary.words_naming.get(noun, ()):
+                found[word] += weight * float(self.chances[noun])
+        return found
 
     @property
     def entropy(self) -> float:

@@ -1,6 +1,7 @@
 """Sentences to words, and the words that a decoder knows."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -25,12 +26,15 @@ def tokenize(sentence: str) -> list[str]:
     return re.findall(r"[^\W_]+(?:'[^\W_]+)*", sentence.lower().replace(" 's", "'s"))
 
 
+def singulars(word: str) -> set[str]:
+    """The word, and each singular that it could be the plural of."""
+    word = word.removesuffix("'s")
+    return {word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)}
+
+
 def noun_forms(words: Iterable[str]) -> set[str]:
     """The nouns that these words could name: singulars too, and any person for any other."""
-    forms = set()
-    for word in words:
-        word = word.removesuffix("'s")
-        forms |= {word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)}
+    forms = {form for word in words for form in singulars(word)}
     return forms | PEOPLE if forms & PEOPLE else forms
 
 
@@ -50,6 +54,15 @@ class Vocabulary(BaseModel):
     @cached_property
     def noun_numbers(self) -> dict[str, int]:
         return {noun: number for number, noun in enumerate(self.nouns)}
+
+    @cached_property
+    def words_naming(self) -> dict[int, list[int]]:
+        """For each noun's number, the numbers of the words that name it."""
+        naming = defaultdict(list)
+        for number, word in enumerate(self.words[len(MARKS) :], len(MARKS)):
+            for noun in self.encode_nouns(noun_forms([word])):
+                naming[noun].append(number)
+        return naming
 
     def encode(self, words: Iterable[str]) -> list[int]:
         return [self.numbers.get(word, UNKNOWN) for word in words]

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,6 +16,9 @@ from captioner.describer import Describer, LookChoice
 from captioner.description import Description
 from captioner.errors import EarsightError
 from captioner.training.datasets import read_set
+
+if TYPE_CHECKING:
+    from pruning.rankings import Ranking
 
 # torch takes seconds to import and comes only with the lab extra, so each command imports its own.
 
@@ -61,17 +65,18 @@ def training_command(name: str, summary: str) -> click.Command:
     def command(
         recipe: str, data: tuple[Path, ...], more: tuple[Path, ...], start: Path | None, out: Path
     ) -> None:
+        from captioner.training import workers
         from pruning.recipe import read_recipe
         from pruning.release import release
-        from pruning.run import Plan, Run
+        from pruning.run import Run
 
-        folders = [folder.resolve() for folder in (*data, *more)]
-        run = Run.begin(
-            out, Plan(recipe=read_recipe(recipe), data=folders, start=start and start.resolve())
-        )
-        run.train()
-        if name == "run":
+        with workers.together():
+            run = Run.begin(out, read_recipe(recipe), [*data, *more], start)
+            run.train()
+            if name == "train":
+                return
             run.glance()
+        if workers.LEAD:
             if not (out / "bundle").exists():
                 release(run, out / "bundle")
             click.echo(f"The bundle is in {out / 'bundle'}")
@@ -87,18 +92,18 @@ training_command("train", "Train the unpruned model, and the close look if the r
 @click.argument("folder", metavar="RUN", type=FOLDER)
 @click.option(
     "--ranking",
-    type=click.Choice(["single", "overlap", "overlap-oracle"]),
+    type=click.Choice(["single", "overlap", "overlap-oracle", "random"]),
     default="overlap-oracle",
 )
+@click.option("--seed", type=click.IntRange(0), help="Instead of the recipe's.")
 @out_option
-def prune(folder: Path, ranking: str, out: Path) -> None:
+def prune(folder: Path, ranking: "Ranking", seed: int | None, out: Path) -> None:
     """Prune a trained run into a new one, by its recipe."""
+    from captioner.training import workers
     from pruning.run import Run
 
-    run = Run(folder)
-    recipe = run.recipe.model_copy(deep=True)
-    recipe.glance.prune = recipe.glance.prune.model_copy(update={"ranking": ranking})
-    run.branch(out, recipe).glance()
+    with workers.together():
+        Run.open(folder).branch(out, ranking, seed).glance()
 
 
 @main.command()
@@ -114,7 +119,7 @@ def export(folder: Path, out: Path, checkpoints: Path | None) -> None:
     from pruning.release import release
     from pruning.run import Run
 
-    release(Run(folder), out, checkpoints)
+    release(Run.open(folder), out, checkpoints)
 
 
 @main.command()
@@ -123,7 +128,7 @@ def export(folder: Path, out: Path, checkpoints: Path | None) -> None:
 @click.option(
     "--split",
     type=click.Choice(["train", "val", "test", "all"]),
-    help="Default: val, or all of a folder that has no splits.",
+    help="Default: val, or all of a set without it.",
 )
 @click.option("--look", type=click.Choice(["auto", "glance", "close"]), default="auto")
 @click.option("--style", help="Default: the set's own if the model has it, else the wearer's.")
@@ -141,8 +146,11 @@ def evaluate(
     """Score a model on labelled photos, through the device's runtime."""
     from captioner.training.evaluation import describe_all, measures, rouge_bands
 
-    split = split or ("all" if (data / "metadata.jsonl").exists() else "val")
-    photos = [photo for photo in read_set(data) if split in (photo.split, "all")]
+    found = read_set(data)
+    split = split or (
+        "val" if any(p.split == "val" for p in found.photos) and found.has_splits else "all"
+    )
+    photos = [photo for photo in found.photos if split in (photo.split, "all")]
     if not photos:
         raise EarsightError(f"{data} has no {split} photos")
 
@@ -161,23 +169,33 @@ def evaluate(
 @json_option
 def count(folder: Path, as_json: bool) -> None:
     """Count a photo set's usable images, captions and splits."""
-    photos = [photo for photo in read_set(folder) if photo.captions]
+    found = read_set(folder)
+    photos = [photo for photo in found.photos if photo.captions]
     captions = sum(len(photo.captions) for photo in photos)
     splits = dict(Counter(photo.split for photo in photos))
-    _show({"images": len(photos), "captions": captions, "splits": splits}, as_json)
+    _show(
+        {
+            "images": len(photos),
+            "captions": captions,
+            "splits": splits,
+            "left_out": len(found.faults),
+        },
+        as_json,
+    )
 
 
 @contextmanager
 def _describer(folder: Path) -> Iterator[Describer]:
     """Of a bundle, of a run's bundle, or of a run that is exported just for this."""
+    from pruning.folder import PLAN
     from pruning.release import release
-    from pruning.run import PLAN, Run
+    from pruning.run import Run
 
     if (folder / "bundle").is_dir():
         yield Describer(folder / "bundle")
     elif (folder / PLAN).exists():
         with tempfile.TemporaryDirectory() as scratch:
-            release(Run(folder), Path(scratch, "bundle"))
+            release(Run.open(folder), Path(scratch, "bundle"))
             yield Describer(Path(scratch, "bundle"))
     else:
         yield Describer(folder)

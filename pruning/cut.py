@@ -18,7 +18,7 @@ def cut(network: Network, maps: Sequence[Sequence[int]]) -> None:
     pixels = torch.zeros(1, encoder.side, encoder.side, 3, device=DEVICE)
     blocks = torch.nn.Sequential(*encoder.blocks)  # the head's reshaping would mislead the tracer
     graph = torch_pruning.DependencyGraph().build_dependency(
-        blocks, encoder.stem(pixels).detach(), verbose=False
+        blocks, (encoder.stem(pixels).detach(),), verbose=False
     )
     for block, own in enumerate(maps):
         if own:

@@ -11,7 +11,7 @@ import numpy as np
 
 from pruning.scores import Maps, Scores
 
-Ranking = Literal["single", "overlap", "overlap-oracle"]
+Ranking = Literal["single", "overlap", "overlap-oracle", "random"]  # random is a control
 MOST_EVALUATIONS = 100  # past this the scores are noise, and the round removes fewer maps
 
 

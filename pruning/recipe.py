@@ -13,7 +13,7 @@ from captioner.training.decoding import Fit
 from captioner.training.export import Export
 from captioner.training.recovery import Recovery
 from captioner.training.rollout import Reinforcement
-from pruning.rounds import Pruning
+from pruning.settings import Pruning
 
 RECIPES = Path(__file__).with_name("recipes")
 

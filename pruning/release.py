@@ -24,14 +24,14 @@ def release(run: Run, folder: Path, checkpoints: Path | None = None) -> None:
     for target in (folder, checkpoints):
         if target and target.exists() and any(target.iterdir()):
             raise EarsightError(f"{target} already exists: choose a new folder")
-    pruned = run.checkpoint("glance").exists()
-    if not pruned and not run.checkpoint("unpruned").exists():
-        raise EarsightError(f"{run.folder} has not finished training: run its command again")
+    pruned = run.folder.checkpoint("glance").exists()
+    if not pruned and not run.folder.checkpoint("unpruned").exists():
+        raise EarsightError(f"{run.folder.path} has not finished training: run its command again")
     networks: dict[LookName, Network] = {"glance": run.glance() if pruned else run.unpruned()}
     experience: dict[LookName, Experience] = {
         "glance": _experience(run, networks["glance"], "glance" if pruned else "unpruned")
     }
-    if run.checkpoint("close").exists():
+    if run.folder.checkpoint("close").exists():
         networks["close"] = run.close()
         experience["close"] = _experience(run, networks["close"], "close")
 

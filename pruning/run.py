@@ -1,13 +1,10 @@
-"""A run: a folder in which each stage leaves a checkpoint, so that it goes on where it stopped."""
+"""The stages of a run. Ask for a network, and those that it still needs are carried out."""
 
-import logging
-import shutil
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import torch
-from pydantic import BaseModel, Field, ValidationError
 
 from captioner.errors import EarsightError
 from captioner.provenance import Provenance
@@ -19,158 +16,115 @@ from captioner.training.lessons import Lesson, build_vocabulary, lesson_of
 from captioner.training.network import Network
 from captioner.training.recovery import Recovery, recover
 from captioner.training.rollout import Reinforcement, reinforce, taught_by
+from captioner.training.workers import by_lead
 from captioner.words import Vocabulary
+from pruning.folder import Plan, RunFolder
+from pruning.rankings import Ranking
 from pruning.recipe import Base, Recipe
-from pruning.rounds import prune
-
-log = logging.getLogger(__name__)
-
-PLAN = "run.json"
-
-
-class Plan(BaseModel):
-    format: int = Field(default=1, le=1)
-    recipe: Recipe
-    data: list[Path]
-    start: Path | None = None  # a folder whose glance and close checkpoints it trains on from
+from pruning.rounds import rounds
 
 
 class Run:
-    """Ask for a network, and the stages that it still needs are run."""
-
-    def __init__(self, folder: Path) -> None:
-        try:
-            self.plan = Plan.model_validate_json((folder / PLAN).read_bytes())
-        except OSError:
-            raise EarsightError(f"{folder} is not a run: it has no {PLAN}") from None
-        except ValidationError:
-            raise EarsightError(f"{folder / PLAN} is damaged, or from a newer Earsight") from None
-        self.folder, self.recipe = folder, self.plan.recipe
+    def __init__(self, folder: RunFolder, corpus: Corpus) -> None:
+        self.folder, self.corpus = folder, corpus
+        self.recipe, self.start = folder.plan.recipe, folder.plan.start
 
     @classmethod
-    def begin(cls, folder: Path, plan: Plan) -> "Run":
-        """A new run, or the same one again. It never overwrites another."""
-        if not folder.exists() or not any(folder.iterdir()):
-            read_corpus(plan.data, plan.recipe.data)  # bad data must not claim the folder
-            (folder / "features").mkdir(parents=True)
-            (folder / PLAN).write_text(plan.model_dump_json(indent=1), encoding="utf-8")
-        run = cls(folder)
-        if run.plan != plan:
-            raise EarsightError(f"{folder} holds a run with other settings: choose a new folder")
-        return run
+    def begin(cls, path: Path, recipe: Recipe, data: Sequence[Path], start: Path | None) -> "Run":
+        data, start = [folder.resolve() for folder in data], start and start.resolve()
+        corpus = read_corpus(data, recipe.data)
+        plan = Plan(recipe=recipe, data=data, fingerprint=corpus.fingerprint, start=start)
+        return cls(RunFolder.begin(path, plan), corpus)
 
-    def branch(self, folder: Path, recipe: Recipe) -> "Run":
+    @classmethod
+    def open(cls, path: Path) -> "Run":
+        plan = RunFolder(path).plan
+        corpus = read_corpus(plan.data, plan.recipe.data)
+        if corpus.fingerprint != plan.fingerprint:
+            raise EarsightError(f"the photos or captions have changed since {path} began")
+        return cls(RunFolder(path), corpus)
+
+    def branch(self, path: Path, ranking: Ranking, seed: int | None) -> "Run":
         """A run that shares this one's unpruned model and close look, and prunes in its own way."""
         self.train()
-        other = Run.begin(folder, self.plan.model_copy(update={"recipe": recipe}))
-        for pattern in ("unpruned.safetensors", "close*.safetensors"):
-            for file in self.folder.glob(pattern):
-                shutil.copyfile(file, folder / file.name)
-        for pattern in ("unpruned-*.npy", "close-*.npy"):
-            for file in self.folder.glob(f"features/{pattern}"):
-                if not (link := folder / "features" / file.name).exists():
-                    link.unlink(missing_ok=True)
-                    link.symlink_to(file.resolve())
-        return other
-
-    @cached_property
-    def corpus(self) -> Corpus:
-        return read_corpus(self.plan.data, self.recipe.data)
+        plan = self.folder.plan.model_copy(deep=True)
+        glance = plan.recipe.glance
+        glance.prune.ranking = ranking
+        if seed is not None:
+            glance.prune.seed = glance.each_round.seed = seed
+        other = RunFolder.begin(path, plan)
+        by_lead(lambda: self.folder.lend(other))
+        return Run(other, self.corpus)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        if not self.plan.start:
-            return build_vocabulary(
-                self.corpus.photos, self.corpus.styles, self.recipe.data.least_word_count
-            )
-        vocabulary = Network.load(self.plan.start / "glance.safetensors").vocabulary
-        if new := set(self.corpus.styles) - set(vocabulary.styles):
-            known = ", ".join(vocabulary.styles)
+        photos, styles = self.corpus.photos, self.corpus.styles
+        if not (started := self._started("glance")):
+            return build_vocabulary(photos, styles, self.recipe.data.least_word_count)
+        if new := set(styles) - set(started.vocabulary.styles):
+            known = ", ".join(started.vocabulary.styles)
             raise EarsightError(
                 f"that model has no style {min(new)}: name each folder one of {known}"
             )
-        return vocabulary
+        return started.vocabulary
 
     @cached_property
     def lessons(self) -> dict[int, Lesson]:
-        return {
-            row: lesson_of(self.corpus.photos[row], self.vocabulary)
-            for row in self.corpus.rows("train")
-        }
+        photos = self.corpus.photos
+        return {row: lesson_of(photos[row], self.vocabulary) for row in self.corpus.rows("train")}
 
     @cached_property
     def glance_lessons(self) -> dict[int, Lesson]:
         if not self.recipe.glance.taught:
             return self.lessons
-        return taught_by(self.close().decoder, self.teacher("close"), self.lessons)
+        return taught_by(self.close().decoder, self._teacher("close"), self.lessons)
 
     def train(self) -> None:
         """Everything that comes before pruning."""
-        if not self.plan.start:
+        if not self.start:
             self.unpruned()
         if self.recipe.close:
             self.close()
 
     def unpruned(self) -> Network:
-        def fitted(state: Path) -> Network:
-            return self._fit(
-                self._new("unpruned"), "unpruned", self.recipe.unpruned.fit, self.lessons, state
-            )
-
-        return self._stage("unpruned", fitted)
+        fit = self.recipe.unpruned.fit
+        return self.folder.stage(
+            "unpruned", lambda state: self._fit(self._new("unpruned"), "unpruned", fit, state)
+        )
 
     def close(self) -> Network:
         def fitted(state: Path) -> Network:
             network = self._started("close") or self._new("close")
-            return self._fit(network, "close", self._base("close").fit, self.lessons, state)
+            return self._fit(network, "close", self._base("close").fit, state)
 
         def reinforced(state: Path) -> Network:
-            network, close = self._stage("close-fitted", fitted), self.recipe.close
-            return self._reinforce(
-                network, "close", close.reinforce if close else None, self.lessons, state
-            )
+            settings = self.recipe.close.reinforce if self.recipe.close else None
+            return self._fit(self.folder.stage("close-fitted", fitted), "close", settings, state)
 
-        return self._stage("close", reinforced)
+        return self.folder.stage("close", reinforced)
 
     def glance(self) -> Network:
-        glance = self.recipe.glance
+        glance, stage = self.recipe.glance, self.folder.stage
 
         def recovered(state: Path) -> Network:
-            network = self._stage("glance-pruned", self._pruned)
+            network = stage("glance-pruned", self._pruned)
             if glance.recover:
                 self._recover(network, glance.recover, self.glance_lessons, state)
             return network
 
         def fitted(state: Path) -> Network:
-            network = self._stage("glance-recovered", recovered)
-            return self._fit(network, "glance", glance.fit, self.glance_lessons, state)
+            return self._fit(stage("glance-recovered", recovered), "glance", glance.fit, state)
 
         def reinforced(state: Path) -> Network:
-            network = self._stage("glance-fitted", fitted)
-            return self._reinforce(network, "glance", glance.reinforce, self.glance_lessons, state)
+            return self._fit(stage("glance-fitted", fitted), "glance", glance.reinforce, state)
 
-        return self._stage("glance", reinforced)
-
-    def checkpoint(self, stage: str) -> Path:
-        return self.folder / f"{stage}.safetensors"
+        return stage("glance", reinforced)
 
     def features(self, encoder: Encoder, name: str, views: int = 1) -> list[Features]:
-        files = [self.folder / "features" / f"{name}-{view}.npy" for view in range(views)]
         return [
-            cached_features(encoder, self.corpus.photos, file, view)
-            for view, file in enumerate(files)
+            cached_features(encoder, self.corpus.photos, self.folder.features(name, view), view)
+            for view in range(views)
         ]
-
-    def teacher(self, name: str) -> Features:
-        return self.features(self._pretrained(name), name)[0]
-
-    def _stage(self, name: str, make: Callable[[Path], Network]) -> Network:
-        if not self.checkpoint(name).exists():
-            state = self.folder / f"{name}.state"
-            make(state).save(self.checkpoint(name))
-            state.unlink(missing_ok=True)
-            log.info("Saved %s", self.checkpoint(name))
-        return Network.load(self.checkpoint(name))
 
     def _base(self, name: str) -> Base:
         return self.recipe.close if name == "close" and self.recipe.close else self.recipe.unpruned
@@ -178,6 +132,9 @@ class Run:
     def _pretrained(self, name: str) -> Encoder:
         base = self._base(name)
         return (Dino if name == "close" else Vgg).pretrained(base.side, base.weights)
+
+    def _teacher(self, name: str) -> Features:
+        return self.features(self._pretrained(name), name)[0]
 
     def _new(self, name: str) -> Network:
         base, encoder = self._base(name), self._pretrained(name)
@@ -187,59 +144,44 @@ class Run:
         )
 
     def _started(self, look: str) -> Network | None:
-        return Network.load(self.plan.start / f"{look}.safetensors") if self.plan.start else None
+        return Network.load(self.start / f"{look}.safetensors") if self.start else None
 
     def _pruned(self, state: Path) -> Network:
-        glance, latest = self.recipe.glance, self.checkpoint("glance-rounds")
-        network = (
-            Network.load(latest) if latest.exists() else self._started("glance") or self.unpruned()
-        )
-        network.encoder.side = glance.side
+        glance = self.recipe.glance
 
         def fine_tune(network: Network) -> None:
             number = len(network.provenance.rounds)
-            own_state = state.with_stem(f"round-{number}")
-            recovery = glance.each_round.model_copy(
-                update={"seed": glance.each_round.seed + number}
+            seed = 1000 * glance.each_round.seed + number
+            recovery = glance.each_round.model_copy(update={"seed": seed})
+            self._recover(
+                network, recovery, self.lessons, state.with_stem(f"glance-round-{number}")
             )
-            self._recover(network, recovery, self.lessons, own_state)
-            network.save(latest)
-            own_state.unlink(missing_ok=True)
 
-        prune(network, self.corpus.photos, self.lessons, glance.prune, fine_tune)
+        if self.folder.has("glance-round"):
+            network = Network.load(self.folder.checkpoint("glance-round"))
+        else:
+            network = self._started("glance") or self.unpruned()
+        network.encoder.side = glance.side
+        for smaller in rounds(network, self.corpus.photos, self.lessons, glance.prune, fine_tune):
+            self.folder.keep("glance-round", network := smaller)
         return network
 
     def _recover(
         self, network: Network, recovery: Recovery, lessons: dict[int, Lesson], state: Path
     ) -> None:
-        teachers = {name: self.teacher(name) for name in recovery.teachers}
+        teachers = {name: self._teacher(name) for name in recovery.teachers}
         recover(network, self.corpus.photos, lessons, teachers, recovery, state)
 
-    def _fit(
-        self, network: Network, name: str, fit: Fit | None, lessons: dict[int, Lesson], state: Path
-    ) -> Network:
+    def _fit(self, network: Network, name: str, fit: Fit | None, state: Path) -> Network:
+        """Trains the decoder alone, on its encoder's cached features."""
         if fit:
-            fit_decoder(
-                network.decoder,
-                self.features(network.encoder, name, fit.views),
-                lessons,
-                fit,
-                state,
-            )
-        return network
-
-    def _reinforce(
-        self,
-        network: Network,
-        name: str,
-        settings: Reinforcement | None,
-        lessons: dict[int, Lesson],
-        state: Path,
-    ) -> Network:
-        if settings:
-            styles = [
-                i for i, style in enumerate(self.vocabulary.styles) if style in settings.styles
-            ]
-            views = self.features(network.encoder, name, settings.views)
-            reinforce(network.decoder, views, lessons, styles, settings, state)
+            views = self.features(network.encoder, name, fit.views)
+            lessons = self.glance_lessons if name == "glance" else self.lessons
+            if isinstance(fit, Reinforcement):
+                styles = [
+                    i for i, style in enumerate(self.vocabulary.styles) if style in fit.styles
+                ]
+                reinforce(network.decoder, views, lessons, styles, fit, state)
+            else:
+                fit_decoder(network.decoder, views, lessons, fit, state)
         return network

@@ -4,11 +4,13 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
+from functools import reduce
 from pathlib import Path
 
 from pydantic import BaseModel, Field, PositiveInt
 
-from captioner.training.datasets import DataError, Photo, read_set
+from captioner.training.datasets import Photo, read_set
+from captioner.training.layouts import DataError
 
 
 class CorpusSettings(BaseModel, extra="forbid"):
@@ -22,13 +24,18 @@ class Corpus:
     photos: list[Photo]  # never a test photo
     styles: list[str]
 
+    @property
+    def fingerprint(self) -> int:
+        facts = ((p.style, p.path.name, p.captions, p.nouns, p.split) for p in self.photos)
+        return reduce(lambda so_far, fact: zlib.crc32(ascii(fact).encode(), so_far), facts, 0)
+
     def rows(self, split: str) -> list[int]:
         return [row for row, photo in enumerate(self.photos) if photo.split == split]
 
 
 def read_corpus(folders: Sequence[Path], settings: CorpusSettings) -> Corpus:
     """The first folder's wording becomes the default style."""
-    photos = [photo for folder in folders for photo in read_set(folder)]
+    photos = [photo for folder in folders for photo in read_set(folder).photos]
     photos = [photo for photo in photos if photo.captions and photo.split != "test"]
     styles = list(dict.fromkeys(photo.style for photo in photos))
     photos.sort(key=lambda photo: (photo.style, photo.path))

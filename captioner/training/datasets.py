@@ -1,33 +1,25 @@
-"""Captioned photo sets, read from the layouts that they are published in."""
+"""A captioned photo set: its labels, matched to photos that can be read, in splits."""
 
-import json
+import logging
+import os
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
-
-from captioner.errors import EarsightError
+from captioner.errors import PictureError
+from captioner.picture import read_picture
+from captioner.training.layouts import DataError, Label, read_labels, split_in
 from captioner.words import tokenize
 
-SPLITS = {
-    "train": "train",
-    "val": "val",
-    "dev": "val",
-    "valid": "val",
-    "validation": "val",
-    "test": "test",
-}
+log = logging.getLogger(__name__)
+
 DRAWN_SPLITS = ("train",) * 8 + ("val", "test")
+NAMED_FAULTS = 20  # in the log; `PhotoSet.faults` has them all
 
 
-class DataError(EarsightError):
-    """A folder does not hold a usable photo set."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Photo:
     path: Path
     captions: tuple[tuple[str, ...], ...]  # each as words
@@ -37,17 +29,57 @@ class Photo:
     unusable: bool = False  # people could not tell what it shows
 
 
-def read_set(folder: Path) -> list[Photo]:
-    """Every labelled photo of a Flickr8k, COCO or `metadata.jsonl` folder."""
+@dataclass(frozen=True)
+class PhotoSet:
+    photos: list[Photo]
+    faults: dict[str, str]  # why each other labelled photo is left out
+    has_splits: bool  # else they were drawn
+
+
+def read_set(folder: Path) -> PhotoSet:
+    """Reads every photo once, so that a broken one is named now and not hours into a run."""
     if not folder.is_dir():
         raise DataError(f"{folder} is not a folder")
-    for reader in (_flickr8k, _coco, _metadata):
-        if photos := list(reader(folder)):
-            if missing := [photo.path for photo in photos if not photo.path.is_file()]:
-                raise DataError(f"{len(missing)} labelled photos are missing, such as {missing[0]}")
-            return photos
-    raise DataError(
-        f"{folder} has no Flickr8k.token.txt, annotations/captions_*.json or metadata.jsonl"
+    finder, labels = _Finder(folder), defaultdict[Path, list[Label]](list)
+    for file, label in read_labels(folder):
+        split = _given_split(file, label)
+        labels[finder.find(file, label.file_name)].append(label.model_copy(update={"split": split}))
+    has_splits = any(label.split for own in labels.values() for label in own)
+    photos, faults, style = [], {}, _style(folder)
+    for path, own in labels.items():
+        try:
+            read_picture(path, least_side=1)
+        except PictureError as error:
+            faults[str(path)] = str(error)
+        else:
+            photos.append(_photo(path, own, style, has_splits))
+    if not photos:
+        raise DataError("no labelled photo can be read: {}: {}".format(*next(iter(faults.items()))))
+    if faults:
+        named = (f"{path}: {cause}" for path, cause in list(faults.items())[:NAMED_FAULTS])
+        log.warning("%d photos of %s are left out.\n%s", len(faults), folder, "\n".join(named))
+    return PhotoSet(photos, faults, has_splits)
+
+
+def _given_split(file: Path, label: Label) -> str | None:
+    if label.split and not split_in(label.split):
+        raise DataError(f"{file}: the split {label.split!r} is not train, val or test")
+    names = (label.split or "", file.stem, file.resolve().parent.name)
+    return next(filter(None, map(split_in, names)), None)
+
+
+def _photo(path: Path, labels: Sequence[Label], style: str, has_splits: bool) -> Photo:
+    given = {label.split for label in labels if label.split}
+    if len(given) > 1:
+        raise DataError(f"{path} is in more than one split: {' and '.join(sorted(given))}")
+    drawn = DRAWN_SPLITS[zlib.crc32(path.name.encode(errors="replace")) % len(DRAWN_SPLITS)]
+    return Photo(
+        path,
+        _words(each for label in labels for each in (label.caption or "", *label.captions)),
+        style,
+        given.pop() if given else "train" if has_splits else drawn,
+        tuple(dict.fromkeys(noun.strip().lower() for label in labels for noun in label.nouns)),
+        any(label.unusable for label in labels),
     )
 
 
@@ -56,84 +88,27 @@ def _words(sentences: Iterable[str]) -> tuple[tuple[str, ...], ...]:
 
 
 def _style(folder: Path) -> str:
-    name = folder.resolve().name.lower()
-    return folder.resolve().parent.name.lower() if name in SPLITS else name
+    folder = folder.resolve()
+    return (folder.parent if split_in(folder.name) else folder).name.lower()
 
 
-def _text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise DataError(f"cannot read {file} as UTF-8 text: {error}") from error
+class _Finder:
+    """Finds a photo beside its label file, or else anywhere in the set by its name."""
 
+    def __init__(self, folder: Path) -> None:
+        self._by_name = defaultdict[str, list[Path]](list)
+        for parent, _, names in os.walk(folder, followlinks=True):
+            for name in names if "__MACOSX" not in parent else ():
+                self._by_name[name.lower()].append(Path(parent, name))
 
-def _lines(file: Path) -> Iterator[tuple[int, str]]:
-    return ((n, line.strip()) for n, line in enumerate(_text(file).split("\n"), 1) if line.strip())
-
-
-def _flickr8k(folder: Path) -> Iterator[Photo]:
-    for tokens in folder.glob("Flickr8k.token.txt"):
-        captions, style = defaultdict[object, list[str]](list), _style(folder)
-        for number, line in _lines(tokens):
-            key, *caption = line.split(maxsplit=1)
-            if "#" not in key:
-                raise DataError(
-                    f"{tokens}, line {number}: expected name.jpg#0, a tab and a caption"
-                )
-            captions[key.rpartition("#")[0]] += caption
-        for split in ("train", "dev", "test"):
-            for _, name in _lines(folder / f"Flickr_8k.{split}Images.txt"):
-                yield Photo(
-                    folder / "Flicker8k_Dataset" / name,
-                    _words(captions[name]),
-                    style,
-                    SPLITS[split],
-                )
-
-
-def _coco(folder: Path) -> Iterator[Photo]:
-    for file in sorted(folder.glob("annotations/captions_*.json")):
-        name, captions, style = (
-            file.stem.removeprefix("captions_"),
-            defaultdict[object, list[str]](list),
-            _style(folder),
-        )
-        try:
-            labels, split = json.loads(_text(file)), SPLITS[name.rstrip("0123456789")]
-            for row in labels["annotations"]:
-                captions[row["image_id"]].append(row["caption"])
-            for image in labels["images"]:
-                yield Photo(
-                    folder / name / image["file_name"], _words(captions[image["id"]]), style, split
-                )
-        except (ValueError, KeyError, TypeError) as error:
-            raise DataError(f"{file} is not a COCO captions file: {error!r}") from error
-
-
-class _Row(BaseModel):
-    file_name: str
-    caption: str | None = None
-    captions: list[str] = []
-    nouns: list[str] = []
-    unusable: bool = False
-
-
-def _metadata(folder: Path) -> Iterator[Photo]:
-    """A folder's name gives its split. Otherwise each file name draws one, 8 to 1 to 1."""
-    for file in [*folder.glob("metadata.jsonl"), *sorted(folder.glob("*/metadata.jsonl"))]:
-        style, split = _style(folder), SPLITS.get(file.parent.resolve().name.lower())
-        for number, line in _lines(file):
-            try:
-                row = _Row.model_validate_json(line)
-            except ValidationError as error:
-                first = error.errors()[0]
-                cause = " ".join([*map(str, first["loc"]), first["msg"].lower()])
-                raise DataError(f"{file}, line {number}: {cause}") from None
-            yield Photo(
-                file.parent / row.file_name,
-                _words([row.caption or "", *row.captions]),
-                style,
-                split or DRAWN_SPLITS[zlib.crc32(row.file_name.encode()) % len(DRAWN_SPLITS)],
-                tuple(noun.strip().lower() for noun in row.nouns),
-                row.unusable,
-            )
+    def find(self, labels: Path, name: str) -> Path:
+        beside = labels.parent / name.replace("\\", "/")
+        found = self._by_name.get(beside.name.lower(), [])
+        if beside in found:
+            return beside
+        # Splits may number their photos alike, so never take one from another split's folder.
+        if own := split_in(labels.stem) or split_in(labels.parent.name):
+            found = [path for path in found if split_in(path.parent.name) in (own, None)]
+        if len(found) > 1:
+            raise DataError(f"{labels}: several photos are called {name}: give its folder too")
+        return found[0] if found else beside

@@ -1,16 +1,17 @@
 """An encoder's regions for many photos, computed once and kept on disk."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from captioner.graph import open_graph
 from captioner.picture import Picture, read_picture, to_square
+from captioner.training import workers
 from captioner.training.augment import head_worn
 from captioner.training.datasets import Photo
 from captioner.training.encoders import Encoder
@@ -36,29 +37,31 @@ def cached_features(
     encoder: Encoder, photos: Sequence[Photo], file: Path, view: int = 0
 ) -> Features:
     """View 0 is the plain photo. Any other number seeds a head-worn view of it."""
-    if not file.exists():
-        partial, store = file.with_suffix(".partial"), None
-        encode = _fastest(encoder, photos)
-        for start, pixels in _chunks(photos, encoder.side, view, file.stem):
-            regions = encode(pixels)
-            if store is None:
-                shape = (len(photos), *regions.shape[1:])
-                store = np.lib.format.open_memmap(partial, "w+", np.float16, shape)
-            store[start : start + CHUNK] = regions
-        partial.replace(file)
+    if not workers.by_lead(file.exists):
+        encode, partial = _fastest(encoder, photos), file.with_suffix(".partial")
+
+        def chunk(number: int) -> Features:
+            own, rng = (
+                photos[number * CHUNK : (number + 1) * CHUNK],
+                np.random.default_rng([view, number]),
+            )
+            if not view:
+                return encode(squares(own, encoder.side)).astype(np.float16)
+            views = [head_worn(read_picture(photo.path), encoder.side, rng)[0] for photo in own]
+            return encode(np.stack(views)).astype(np.float16)
+
+        count, store = math.ceil(len(photos) / CHUNK), None
+        for number, regions in enumerate(
+            workers.progress(workers.shared_out(chunk, count), file.stem, count)
+        ):
+            if workers.LEAD:
+                if store is None:
+                    file.parent.mkdir(exist_ok=True)
+                    shape = (len(photos), *regions.shape[1:])
+                    store = np.lib.format.open_memmap(partial, "w+", np.float16, shape)
+                store[number * CHUNK : (number + 1) * CHUNK] = regions
+        workers.by_lead(lambda: partial.replace(file))
     return np.load(file, mmap_mode="r")
-
-
-def _chunks(
-    photos: Sequence[Photo], side: int, view: int, title: str
-) -> Iterator[tuple[int, Picture]]:
-    rng = np.random.default_rng(view)
-    for start in tqdm(range(0, len(photos), CHUNK), title, mininterval=10):
-        chunk = photos[start : start + CHUNK]
-        if view:
-            yield start, np.stack([head_worn(read_picture(p.path), side, rng)[0] for p in chunk])
-        else:
-            yield start, squares(chunk, side)
 
 
 def _fastest(encoder: Encoder, photos: Sequence[Photo]) -> Callable[[Picture], NDArray[np.float32]]:

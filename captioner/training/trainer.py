@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.optim import Optimizer
-from tqdm import tqdm
 
+from captioner.errors import EarsightError
+from captioner.training import workers
 from captioner.training.hardware import DEVICE, mixed_precision
 from captioner.training.network import load_tensors, save_tensors
 
@@ -56,22 +57,28 @@ def train(
     Each step's randomness comes from its number, so a resumed run ends as an unbroken one does.
     """
     batch = min(schedule.batch, len(rows))
+    if batch < workers.count():
+        raise EarsightError(f"a batch of {batch} cannot be shared among {workers.count()} workers")
     per_epoch = len(rows) // batch
     steps = min(math.ceil(schedule.epochs * per_epoch), schedule.most_steps)
     optimisers = _optimisers(model.to(DEVICE).train(), schedule)
-    first = _resume(state_file, model, optimisers) if state_file.exists() else 0
+    first = _resume(state_file, model, optimisers) if workers.by_lead(state_file.exists) else 0
     groups = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
+    objective: nn.Module = _Objective(model, losses_of)
+    if workers.count() > 1:
+        objective = nn.parallel.DistributedDataParallel(objective, find_unused_parameters=True)
     saved_at, recent = time.monotonic(), dict[str, float]()
-    bar = tqdm(range(first, steps), state_file.stem, steps, initial=first, mininterval=10)
+    bar = workers.progress(range(first, steps), state_file.stem, steps, first)
     for number in bar:
         epoch, place = divmod(number, per_epoch)
         if place == 0 or number == first:
             order = np.random.default_rng([schedule.seed, epoch]).permutation(rows)
-        rng = np.random.default_rng([schedule.seed, epoch, place + 1])
+        rng = np.random.default_rng([schedule.seed, epoch, place + 1, workers.rank()])
         torch.manual_seed(int(rng.integers(2**62)))
-        with mixed_precision():
-            losses = losses_of(Step(order[place * batch :][:batch], rng, number / steps))
+        own = order[place * batch :][:batch][workers.rank() :: workers.count()]
         model.zero_grad()
+        with mixed_precision():
+            losses = objective(Step(own, rng, number / steps))
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 2.0, error_if_nonfinite=True)
         for group, rate in groups:
@@ -81,10 +88,20 @@ def train(
         for name, loss in losses.items():
             recent[name] = 0.95 * recent.get(name, loss.item()) + 0.05 * loss.item()
         bar.set_postfix(recent, refresh=False)
-        if time.monotonic() - saved_at > SAVE_EVERY_S:
+        if workers.LEAD and time.monotonic() - saved_at > SAVE_EVERY_S:
             _save(state_file, model, optimisers, number + 1)
             saved_at = time.monotonic()
+    for buffer in model.buffers() if workers.count() > 1 else ():
+        torch.distributed.broadcast(buffer, 0)  # each worker has its own last batch statistics
     model.eval().zero_grad()
+
+
+class _Objective(nn.Module):
+    """DistributedDataParallel needs the whole forward pass inside one module."""
+
+    def __init__(self, model: nn.Module, losses_of: Callable[[Step], Losses]) -> None:
+        super().__init__()
+        self.model, self.forward = model, losses_of
 
 
 class ConvolutionMuon(torch.optim.Muon):

@@ -23,9 +23,13 @@ def said(marked):
         ("a kitchen! with a stove and white cabinets", "a kitchen with a stove and white cabinets"),
         ("a kitchen! with a stove and a sink? by a window", "a kitchen with a stove"),
         ("a bathroom! with a sink a toilet?", "a bathroom with a sink"),
+        ("a zebra! crossing a field?", "a zebra"),
+        ("a lot of bottles?", "a lot of bottles"),
         ("a mug?! on a desk?", "a mug"),
         ("a person! holding? a phone", "a person"),
-        ("a hand holding? a carton! of milk?", "a hand holding a carton"),
+        ("a hand holding? a carton of milk!", "a hand holding a carton"),
+        ("a plate! of beans?", "a plate"),
+        ("a plate of beans!", "a plate of beans"),
         ("a pile? of apples! in a store", "a pile of apples"),
         ("a red? apple! on a wooden table", "an apple on a wooden table"),
         ("a black and white? dog!", "a dog"),
@@ -44,6 +48,9 @@ def test_only_the_main_thing_and_trusted_details_are_said(marked, expected):
     [
         ("a pizza! with olives and olives", "a pizza with olives"),
         ("a room! with a chair and chairs", "a room with a chair"),
+        ("a box! and boxes", "a box"),
+        ("a person! and people", "a person"),
+        ("a man! and a woman on a bench", "two people on a bench"),
         ("a white cat! on a white bed", "a white cat on a bed"),
         ("a man! next to a woman", "a person"),
         ("a row of rows of black suitcases!", "a row of black suitcases"),
@@ -65,5 +72,5 @@ def test_any_caption_gives_whole_phrases_of_its_own_words_each_once(marked):
     words = said(" ".join(map("".join, marked))).split()
     content = [word.removesuffix("s") for word in words if word not in SMALL_WORDS]
     assert len(content) == len(set(content))
-    assert set(words) <= {word for word, _ in marked} | {"person", "an"}
+    assert set(words) <= {word for word, _ in marked} | {"person", "an", "two", "people"}
     assert not words or words[-1] not in SMALL_WORDS

@@ -1,6 +1,9 @@
 """The lab's commands, on VGG16's real weights."""
 
 import json
+import subprocess
+import sys
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +16,11 @@ from pruning.cli import main
 
 def lab(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture(autouse=True)
+def loopback(monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +71,48 @@ def test_a_model_against_itself_keeps_every_word(run, shapes):
     assert scores["rouge_2_bands"] == {"0.91-1": 1, "0.71-0.9": 0, "0.51-0.7": 0, "0-0.5": 0}
 
 
+def launch(*launcher, shapes, out):
+    arguments = ["-m", "pruning", "run", "--recipe", "smoke", "--data", shapes, "--out", out]
+    return subprocess.Popen([sys.executable, *launcher, *arguments])
+
+
+def test_a_killed_run_resumes_to_the_same_model(run, shapes, tmp_path):
+    with launch(shapes=shapes, out=tmp_path) as process:
+        while process.poll() is None and not (tmp_path / "glance-round.safetensors").exists():
+            time.sleep(0.02)
+        process.kill()
+    assert not (tmp_path / "glance.safetensors").exists()
+    assert lab("run", "--recipe", "smoke", "--data", shapes, "--out", tmp_path).exit_code == 0
+    assert (
+        Bundle(tmp_path / "bundle").manifest.checksums == Bundle(run / "bundle").manifest.checksums
+    )
+
+
+def test_two_workers_make_a_bundle_that_has_learnt(shapes, tmp_path):
+    torchrun = ["-m", "torch.distributed.run", "--master-addr", "127.0.0.1"]
+    with launch(*torchrun, "--nproc-per-node", "2", shapes=shapes, out=tmp_path) as process:
+        assert process.wait() == 0
+    assert Bundle(tmp_path / "bundle").manifest.scores["shapes/val"]["named"] > 0.8
+
+
+def test_changed_data_is_refused_rather_than_matched_with_old_features(run, shapes, tmp_path):
+    photo = shapes / "train/0.png"
+    hidden = photo.rename(tmp_path / "0.png")
+    try:
+        result = lab("export", run, "--out", tmp_path / "bundle")
+    finally:
+        hidden.rename(photo)
+    assert "have changed since" in result.stderr
+
+
 def test_data_counts_a_set(shapes):
     counts = json.loads(lab("data", "--json", shapes).stdout)
-    assert counts == {"images": 60, "captions": 60, "splits": {"train": 48, "val": 12}}
+    assert counts == {
+        "images": 60,
+        "captions": 60,
+        "splits": {"train": 48, "val": 12},
+        "left_out": 0,
+    }
 
 
 def test_bad_data_is_one_line_and_claims_no_folder(tmp_path):

@@ -1,9 +1,11 @@
 import pytest
+import torch
 
 from captioner.errors import EarsightError
 from pruning.cost import Prices, map_costs
 from pruning.cut import surviving
-from pruning.rounds import Pruning, prune
+from pruning.rounds import rounds
+from pruning.settings import Pruning
 
 QUICK = {"maps_a_round": 12, "pool": 12, "evaluation_photos": 4, "oracle_photos": 2}
 
@@ -14,36 +16,53 @@ def trained(trained):
     return trained
 
 
-@pytest.mark.parametrize("ranking", ["single", "overlap", "overlap-oracle"])
-def test_rounds_reach_the_target_and_record_the_original_maps(ranking, trained, corpus, lessons):
-    encoder = trained.encoder
-    biases = [encoder.layer(block).bias.clone() for block in range(13)]
-    target, tuned = 0.6 * encoder.multiply_adds(encoder.widths), []
-    settings = Pruning(
-        multiply_adds=target,
-        ranking=ranking,
-        width_multiple=2,
-        layer_share=0.2,
-        least_share=0.5,
-        cost=Prices(),
-        **QUICK,
-    )
-    prune(trained, corpus.photos, lessons, settings, tuned.append)
+@pytest.fixture
+def pruned(trained, corpus, lessons):
+    def networks(fine_tune=lambda network: None, **settings):
+        return list(rounds(trained, corpus.photos, lessons, Pruning(**QUICK | settings), fine_tune))
 
-    rounds = trained.provenance.rounds
-    assert len(tuned) == len(rounds) > 1
-    assert rounds[-1].multiply_adds <= target < rounds[-2].multiply_adds
-    assert {each.ranking for each in rounds} == {ranking}
-    assert all(width % 2 == 0 and width >= 8 for width in encoder.widths)
-    for block, numbers in enumerate(surviving(encoder, trained.provenance)):
-        assert encoder.layer(block).bias.tolist() == biases[block][numbers].tolist()
+    return networks
 
 
-def test_a_target_out_of_reach_is_an_error_and_not_an_endless_loop(trained, corpus, lessons):
-    settings = Pruning(multiply_adds=1, ranking="single", least_share=15 / 16, **QUICK)
+@pytest.mark.parametrize("ranking", ["single", "overlap", "overlap-oracle", "random"])
+def test_rounds_reach_the_target_and_record_the_original_maps(ranking, trained, pruned):
+    target, tuned = 0.6 * trained.encoder.multiply_adds(trained.encoder.widths), []
+    limits = {"width_multiple": 2, "layer_share": 0.2, "least_share": 0.5, "cost": Prices()}
+    last = pruned(tuned.append, multiply_adds=target, ranking=ranking, **limits)[-1]
+
+    records = last.provenance.rounds
+    assert len(tuned) == len(records) > 1
+    assert 0.9 * target < records[-1].multiply_adds <= target
+    assert {each.ranking for each in records} == {ranking}
+    assert all(width % 2 == 0 and width >= 8 for width in last.encoder.widths)
+    for block, numbers in enumerate(surviving(last.encoder, last.provenance)):
+        assert torch.equal(
+            last.encoder.layer(block).bias, trained.encoder.layer(block).bias[numbers]
+        )
+
+
+def test_a_target_out_of_reach_is_an_error_and_not_an_endless_loop(pruned):
     with pytest.raises(EarsightError, match="out of reach"):
-        prune(trained, corpus.photos, lessons, settings, lambda network: None)
-    assert trained.encoder.widths == [15] * 13
+        pruned(multiply_adds=1, ranking="single", least_share=15 / 16)
+
+
+def test_the_round_that_loses_too_much_cider_is_undone(trained, pruned):
+    def ruin_the_second(network):
+        if len(network.provenance.rounds) == 2:
+            network.decoder.mix.weight.data.zero_()
+
+    (kept,) = pruned(ruin_the_second, cider_lost=0.5, scored_photos=12, maps_a_round=1, pool=1)
+    assert (
+        kept.provenance.rounds[0].scores["cider"] > trained.provenance.first_scores["cider"] / 2 > 0
+    )
+
+
+def test_rounds_stop_at_a_latency(pruned, monkeypatch):
+    monkeypatch.setattr(
+        "pruning.rounds.trial", lambda network, *_: {"latency_ms": sum(network.encoder.widths)}
+    )
+    networks = pruned(latency_ms=190, scored_photos=1, ranking="single")
+    assert [sum(network.encoder.widths) for network in networks] == [196, 184]
 
 
 def test_a_map_costs_its_own_filter_and_the_weights_that_read_it(trained):
