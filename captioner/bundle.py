@@ -72,10 +72,10 @@ class Bundle:
         except ValueError as error:
             raise self._damaged(f"{VOCABULARY} is not valid") from error
 
-    def open(self, look: LookName, graph: str, threads: int | None) -> Any:
+    def open(self, look: LookName, graph: str) -> Any:
         name = graph_name(look, graph)
         try:
-            return open_graph(self.folder / name, threads)
+            return open_graph(self.folder / name)
         except Exception as error:  # onnxruntime's errors share no base class
             raise self._damaged(f"this onnxruntime cannot load {name}") from error
 

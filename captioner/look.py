@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from captioner.beam import State, beam_search
-from captioner.bundle import Bundle
+from captioner.bundle import GRAPHS, Bundle
 from captioner.description import LookName
 from captioner.errors import BundleError
 from captioner.picture import Picture, to_square
@@ -17,15 +17,12 @@ Regions = NDArray[np.float32]  # (regions, channels)
 
 
 class Look:
-    def __init__(self, bundle: Bundle, name: LookName, threads: int | None = None) -> None:
+    def __init__(self, bundle: Bundle, name: LookName) -> None:
         if name not in bundle.manifest.looks:
             raise BundleError(f"the model in {bundle.folder} has no {name} look")
         self.record, self.vocabulary = bundle.manifest.looks[name], bundle.vocabulary
         self._small = set(self.vocabulary.encode(SMALL_WORDS)) - {UNKNOWN}
-        self._encoder = bundle.open(name, "encoder", threads)
-        # Waking a second thread would take longer than these two small graphs do.
-        self._start = bundle.open(name, "start", threads=1)
-        self._step = bundle.open(name, "step", threads=1)
+        self._encoder, self._start, self._step = (bundle.open(name, graph) for graph in GRAPHS)
 
     def see(self, picture: Picture, style: int = 0) -> Sighting:
         return self.decode(self.encode(picture), style)

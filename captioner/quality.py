@@ -13,7 +13,7 @@ FINE_SIDE, COARSE_SIDE = 128, 32
 DARKEST_HIGHLIGHT = 20  # of 255; a dim room or a dark screen with text has something brighter
 PLAIN = 8  # detail below this, in grey levels, is an even surface and sensor noise
 SOFTEST = 0.16  # fine detail over coarse; about what a blur of 1.3% of the width leaves
-SOFTEST_CLIPPED = 0.3  # the same blur, once clipping to black or white has steepened its edges
+SOFTEST_CLIPPED = 0.35  # where most is clipped to black or white, which steepens blurred edges
 SMEARED = 0.28  # along one direction, while the other stays much sharper
 
 
@@ -23,7 +23,7 @@ def find_flaw(picture: Picture) -> Flaw | None:
     grey = _grey(square)
     if _peak(square) < DARKEST_HIGHLIGHT:
         return "dark"
-    bright, dark = np.mean(grey > 240) > 0.5, np.mean(grey < 25) > 0.6
+    bright, dark = np.mean(grey > 240) > 0.5, np.mean(grey < 25) > 0.5
     (weak, weak_coarse), (strong, strong_coarse) = sorted(_details(grey))
     if strong < PLAIN:
         soft = max(weak_coarse, strong_coarse) >= PLAIN
