@@ -1,6 +1,7 @@
 """Sentences to words, and the words that a decoder knows."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -23,7 +24,8 @@ SMALL_WORDS = ARTICLES | LINKS | {"of", "or", "its", "his", "her", "their", "som
 
 def tokenize(sentence: str) -> list[str]:
     """Lower-case words without punctuation. An apostrophe inside a word stays."""
-    return re.findall(r"[^\W_]+(?:'[^\W_]+)*", sentence.lower().replace(" 's", "'s"))
+    text = unicodedata.normalize("NFKC", sentence).lower().replace("\u2019", "'")
+    return re.findall(r"[^\W_]+(?:'[^\W_]+)*", text.replace(" 's", "'s"))
 
 
 def singulars(word: str) -> set[str]:

@@ -78,7 +78,7 @@ def _photo(path: Path, labels: Sequence[Label], style: str, has_splits: bool) ->
         _words(each for label in labels for each in (label.caption or "", *label.captions)),
         style,
         given.pop() if given else "train" if has_splits else drawn,
-        tuple(dict.fromkeys(noun.strip().lower() for label in labels for noun in label.nouns)),
+        tuple(dict.fromkeys(" ".join(tokenize(noun)) for label in labels for noun in label.nouns)),
         any(label.unusable for label in labels),
     )
 

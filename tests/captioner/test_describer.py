@@ -22,14 +22,14 @@ def test_each_look_sees_the_cat(look, describer, samples):
     assert "cat" in answer.statement.split()
 
 
-def test_the_close_look_answers_exactly_when_the_glance_is_not_sure(describer, samples):
-    cat, coffee = (read_picture(samples / f"{name}.jpg") for name in ("cat", "coffee"))
-    looks = set()
-    for picture in (cat, coffee, coffee[::-1], coffee[:150, :150], cat[150:, 300:]):
-        glance, answer = describer.describe(picture, "glance"), describer.describe(picture)
-        assert (answer == glance) == (glance.verdict in ("sure", "unusable"))
-        looks.add(answer.look)
-    assert looks >= {"glance", "close"}
+def test_the_close_look_answers_exactly_when_the_glance_is_not_sure(samples):
+    describer, cat = Describer(), read_picture(samples / "cat.jpg")
+    judge = describer.bundle.manifest.calibration["glance"]
+    judge.strange_below, judge.sure_from = 0, describer.describe(cat, "glance").confidence
+    answer = describer.describe(cat)
+    assert (answer.look, answer.verdict) == ("glance", "sure")
+    judge.sure_from += 0.001
+    assert describer.describe(cat).look == "close"
 
 
 @pytest.mark.parametrize("look", ["auto", "close"])

@@ -98,6 +98,10 @@ def test_any_caption_survives_any_separator(tmp_path_factory, captions, separato
     assert list(read_set(folder).photos[0].captions) == expected
 
 
+def test_accents_and_apostrophes_read_the_same_however_they_are_typed():
+    assert tokenize("A Cafe\u0301\u2019s") == tokenize("a caf\u00e9's") == ["a", "caf\u00e9's"]
+
+
 def test_missing_and_broken_photos_are_counted_and_named(tmp_path, caplog):
     files = {"a.csv": "image,caption\na.jpg,A\nb.jpg,B\nc.jpg,C", "a.jpg": PHOTO, "b.jpg": ""}
     assert len(read_set(laid_out(tmp_path, files)).photos) == 1
@@ -147,7 +151,7 @@ def test_a_fault_is_named(files, cause, tmp_path):
 
 def test_a_run_never_sees_test_photos_and_never_trains_on_calibration_photos(tmp_path):
     table = (
-        "image,caption,split,nouns\na.jpg,A,train,\nb.jpg,B,dev,\nc.jpg,C,test,\nm.jpg,M,train,Mug"
+        "image,caption,split,nouns\na.jpg,A,train,\nb.jpg,B,dev,\nc.jpg,C,test,\nm.jpg,M,train,Mug."
     )
     files = {"a.csv": table} | {f"{name}.jpg": PHOTO for name in "abcm"}
     corpus = read_corpus([laid_out(tmp_path, files)], CorpusSettings(calibration_names=["m*"]))
