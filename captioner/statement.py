@@ -33,6 +33,10 @@ NOUNS_IN_ING = frozenset(
 PACKAGES = frozenset(
     "bottle can carton container jar pack package packet pouch tin tub tube".split()
 )
+CONTENTS = frozenset(
+    """beer candy chip coffee cream drink food honey jam juice liquor medicine milk oil perfume pill
+    sauce shampoo snack soap soda soup spice tea vinegar water wine yogurt""".split()
+)
 PLURALS = {"person": "people", "child": "children", "knife": "knives", "shelf": "shelves"}
 # Many training photos were taken in shops or on plain sheets. The wearer knows where they are.
 BACKDROPS = frozenset({"store", "surface", "background"})
@@ -77,7 +81,11 @@ def _paired(words: list[Word]) -> list[Word]:
 
 
 def _until_contents(words: list[Word]) -> list[Word]:
+    """Both "a milk bottle" and "a bottle of milk" become "a bottle"."""
     for place, (word, following) in enumerate(pairwise(words)):
+        if word.text in CONTENTS and following.text.removesuffix("s") in PACKAGES:
+            package = following._replace(belief=max(word.belief, following.belief))
+            return _until_contents([*words[:place], package, *words[place + 2 :]])
         if word.text.removesuffix("s") in PACKAGES and following.text == "of":
             belief = max(each.belief for each in words[place:])  # the package stands for it
             return [*words[:place], word._replace(belief=belief)]

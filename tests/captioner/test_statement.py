@@ -28,6 +28,8 @@ def said(marked):
         ("a mug?! on a desk?", "a mug"),
         ("a person! holding? a phone", "a person"),
         ("a hand holding? a carton of milk!", "a hand holding a carton"),
+        ("a juice! carton by a trash can", "a carton by a trash can"),
+        ("a milk! bottle on a desk", "a bottle on a desk"),
         ("a plate! of beans?", "a plate"),
         ("a plate of beans!", "a plate of beans"),
         ("a pile? of apples! in a store", "a pile of apples"),
