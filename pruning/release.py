@@ -25,7 +25,8 @@ def release(run: Run, folder: Path, checkpoints: Path | None = None) -> None:
         if target and target.exists() and any(target.iterdir()):
             raise EarsightError(f"{target} already exists: choose a new folder")
     pruned = run.folder.checkpoint("glance").exists()
-    if not pruned and not run.folder.checkpoint("unpruned").exists():
+    half_pruned = any(run.folder.path.glob("glance-*"))
+    if not pruned and (half_pruned or not run.folder.checkpoint("unpruned").exists()):
         raise EarsightError(f"{run.folder.path} has not finished training: run its command again")
     networks: dict[LookName, Network] = {"glance": run.glance() if pruned else run.unpruned()}
     experience: dict[LookName, Experience] = {

@@ -82,6 +82,7 @@ def test_a_killed_run_resumes_to_the_same_model(run, shapes, tmp_path):
             time.sleep(0.02)
         process.kill()
     assert not (tmp_path / "glance.safetensors").exists()
+    assert "has not finished" in lab("export", tmp_path, "--out", tmp_path / "early").stderr
     assert lab("run", "--recipe", "smoke", "--data", shapes, "--out", tmp_path).exit_code == 0
     assert (
         Bundle(tmp_path / "bundle").manifest.checksums == Bundle(run / "bundle").manifest.checksums
