@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from captioner.bundle import Bundle
-from captioner.confidence import Calibration, Judge, evidence
+from captioner.confidence import evidence
 from captioner.description import Description, LookName
 from captioner.errors import BundleError
 from captioner.look import Look
@@ -66,22 +66,15 @@ class Describer:
     def _judged(
         self, look: LookName, sighting: Sighting, witness: Sighting | None = None
     ) -> Description:
-        judge: Judge = "both" if witness else look
-        return judged(look, sighting, witness, self.bundle.manifest.calibration.get(judge))
-
-
-def judged(
-    look: LookName, sighting: Sighting, witness: Sighting | None, calibration: Calibration | None
-) -> Description:
-    """A model without calibration is never sure."""
-    caption, statement = " ".join(sighting.words), statement_of(sighting)
-    if not statement:
-        return Description("unsure", 0.0, caption, look=look)
-    if calibration is None:
-        belief = min(1.0, sighting.nouns.behind(statement))
-        return Description("maybe", belief, caption, " ".join(statement), look)
-    confidence = calibration.confidence(evidence(statement, sighting, witness))
-    verdict = calibration.verdict(confidence, sighting.familiarity)
-    return Description(
-        verdict, confidence, caption, None if verdict == "unsure" else " ".join(statement), look
-    )
+        """A model without calibration is never sure."""
+        caption, statement = " ".join(sighting.words), statement_of(sighting)
+        if not statement:
+            return Description("unsure", 0.0, caption, look=look)
+        calibration = self.bundle.manifest.calibration.get("both" if witness else look)
+        if calibration is None:
+            belief = min(1.0, sighting.nouns.behind(statement))
+            return Description("maybe", belief, caption, " ".join(statement), look)
+        confidence = calibration.confidence(evidence(statement, sighting, witness))
+        verdict = calibration.verdict(confidence, sighting.familiarity)
+        spoken = None if verdict == "unsure" else " ".join(statement)
+        return Description(verdict, confidence, caption, spoken, look)

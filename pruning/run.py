@@ -28,6 +28,7 @@ class Run:
     def __init__(self, folder: RunFolder, corpus: Corpus) -> None:
         self.folder, self.corpus = folder, corpus
         self.recipe, self.start = folder.plan.recipe, folder.plan.start
+        self._teachers: dict[str, Features] = {}
 
     @classmethod
     def begin(cls, path: Path, recipe: Recipe, data: Sequence[Path], start: Path | None) -> "Run":
@@ -38,11 +39,11 @@ class Run:
 
     @classmethod
     def open(cls, path: Path) -> "Run":
-        plan = RunFolder(path).plan
-        corpus = read_corpus(plan.data, plan.recipe.data)
-        if corpus.fingerprint != plan.fingerprint:
+        folder = RunFolder(path)
+        corpus = read_corpus(folder.plan.data, folder.plan.recipe.data)
+        if corpus.fingerprint != folder.plan.fingerprint:
             raise EarsightError(f"the photos or captions have changed since {path} began")
-        return cls(RunFolder(path), corpus)
+        return cls(folder, corpus)
 
     def branch(self, path: Path, ranking: Ranking, seed: int | None) -> "Run":
         """A run that shares this one's unpruned model and close look, and prunes in its own way."""
@@ -134,7 +135,9 @@ class Run:
         return (Dino if name == "close" else Vgg).pretrained(base.side, base.weights)
 
     def _teacher(self, name: str) -> Features:
-        return self.features(self._pretrained(name), name)[0]
+        if name not in self._teachers:  # every round asks, and VGG16's file is 500 MB
+            self._teachers[name] = self.features(self._pretrained(name), name)[0]
+        return self._teachers[name]
 
     def _new(self, name: str) -> Network:
         base, encoder = self._base(name), self._pretrained(name)
