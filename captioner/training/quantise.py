@@ -18,7 +18,8 @@ import captioner.graph  # noqa: F401  (turns telemetry off before onnxruntime lo
 from onnxruntime import quantization
 
 from captioner.picture import Picture
-from captioner.training.encoders import Encoder, Vgg
+from captioner.training.encoders import Dino, Encoder, Vgg
+from captioner.training.exact import exact
 
 # Seven-bit weights: eight-bit ones saturate in the AVX2 kernels, and would change the captions.
 WEIGHTS = {"per_channel": True, "reduce_range": True, "weight_type": quantization.QuantType.QInt8}
@@ -48,6 +49,8 @@ def trace(
 
 def encoder_graph(encoder: Encoder, samples: Sequence[Picture], int8: bool = True) -> bytes:
     """Pixels to regions. `samples`, at the encoder's size, set the int8 activation ranges."""
+    if int8 and isinstance(encoder, Dino):
+        encoder = exact(encoder)
     graph = trace(encoder, {"pixels": torch.tensor(samples[0][None])}, ["regions"])
     if not int8:
         return graph
