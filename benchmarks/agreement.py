@@ -18,7 +18,17 @@ KERNELS = {"SSE": [NO_AVX], "AVX2": ["env", "KEEP_AVX2=1", NO_AVX]}
 
 
 def answers(prefix: list[str], look: str, photos: list[str]) -> list[dict[str, Any]]:
-    command = [sys.executable, "-m", "device_app", "describe", "--json", "--look", look, *photos]
+    command = [
+        sys.executable,
+        "-m",
+        "device_app",
+        "describe",
+        "--json",
+        "--quick",
+        "--look",
+        look,
+        *photos,
+    ]
     return list(map(json.loads, subprocess.check_output([*prefix, *command]).splitlines()))
 
 

@@ -63,6 +63,17 @@ AMOUNT = _any_of(
     twenty thirty forty fifty hundreds? thousands? worth {CURRENCY}(?=\s(?:bill|\w*note|coin))"""
 )
 RULED_OUT = {"": EMPTY, WAY: ALL_CLEAR, SIGNAL: SIGNAL_STATE, MONEY: AMOUNT}  # subject: its claims
+# A misread or half-seen sign could say the opposite: DON'T WALK.
+SIGN_TO_GO = r"(?:\w+\W+)?(?:walk|go|cross)(?:\W+\w+)?\W*"
+BANKNOTE_PRINT = _any_of(r"(?:reserve|central)\W+bank bank\W+of federal\W+reserve legal\W+tender")
+
+
+def quotable(lines: Sequence[str], caption: str) -> bool:
+    """Whether text in view may be said unasked. Not so for signals and banknotes."""
+    text = " ".join(lines).lower()
+    signal = re.search(SIGNAL, caption) or any(re.fullmatch(SIGN_TO_GO, x.lower()) for x in lines)
+    money = re.search(MONEY, caption) or re.search(f"{BANKNOTE_PRINT}|\\b{CURRENCY}s\\b", text)
+    return not (signal or (money and re.search(AMOUNT, text)))
 
 
 def safe(words: Sequence[str], context: Sequence[str] = ()) -> list[str]:

@@ -1,15 +1,20 @@
 """A picture in; a sentence and how far to trust it out."""
 
 import threading
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from captioner.bundle import Bundle
+from captioner import appearance
+from captioner.appearance import Appearance, appearance_of
+from captioner.bundle import Bundle, graph_name
 from captioner.confidence import evidence
 from captioner.description import Description, LookName
 from captioner.errors import BundleError
+from captioner.graph import Stop
 from captioner.look import Look
 from captioner.picture import WORKING_SIDE, Picture, shrunk
 from captioner.quality import find_flaw
@@ -32,7 +37,13 @@ class Describer:
         }
 
     def describe(
-        self, picture: Picture, look: LookChoice = "auto", style: str | None = None
+        self,
+        picture: Picture,
+        look: LookChoice = "auto",
+        style: str | None = None,
+        *,
+        with_appearance: bool = False,
+        stop: Stop | None = None,
     ) -> Description:
         """With `auto` the glance answers when it is sure, and the close look otherwise."""
         number = self._style_number(style)
@@ -40,11 +51,32 @@ class Describer:
         viewer, picture = self.look(first), shrunk(picture)
         if flaw := find_flaw(picture):
             return Description("unusable", flaw=flaw)
-        sighting = viewer.see(picture, number)
+        regions = cache(lambda name: self.look(name).encode(picture, stop))
+        sighting = viewer.decode(regions(first), number)
         answer = self._judged(first, sighting)
-        if look != "auto" or answer.verdict == "sure" or "close" not in self.bundle.manifest.looks:
-            return answer
-        return self._judged("close", self.look("close").see(picture, number), sighting)
+        if look == "auto" and answer.verdict != "sure" and "close" in self.bundle.manifest.looks:
+            closer = self.look("close").decode(regions("close"), number)
+            answer = self._judged("close", closer, sighting)
+        if with_appearance:
+            return replace(answer, appearance=appearance_of(picture, regions("close")))
+        return answer
+
+    def appearance(self, picture: Picture) -> Appearance:
+        picture = shrunk(picture)
+        return appearance_of(picture, self.look("close").encode(picture))
+
+    @property
+    def appearance_maker(self) -> str | None:
+        """Appearances compare only if this is the same. None for a bundle with no close look.
+
+        An encoder that is still as published goes by name, so a new decoder loses nothing.
+        """
+        manifest = self.bundle.manifest
+        if not (close := manifest.looks.get("close")):
+            return None
+        own = manifest.checksums[graph_name("close", "encoder")]
+        weights = own if close.provenance.encoder_changed else close.provenance.weights
+        return f"{appearance.VERSION} {close.side} {weights}"
 
     def warm_up(self, look: LookChoice = "auto") -> None:
         """Loads and runs the looks now, so that the first picture does not wait for them."""

@@ -1,7 +1,9 @@
 """What the captioner says about one picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from captioner.appearance import Appearance
 
 Verdict = Literal["sure", "maybe", "unsure", "unusable"]
 Flaw = Literal["dark", "bright", "blurred", "covered"]
@@ -16,3 +18,4 @@ class Description:
     statement: str | None = None  # the part that may be spoken; only when sure or maybe
     look: LookName | None = None  # the look that answered; None when unusable
     flaw: Flaw | None = None  # only when unusable
+    appearance: Appearance | None = field(default=None, compare=False, repr=False)  # if asked for

@@ -11,3 +11,11 @@ class PictureError(EarsightError):
 
 class BundleError(EarsightError):
     """A model bundle is missing, damaged, too new, or lacks what was asked of it."""
+
+
+class ReaderError(EarsightError):
+    """The models that read text are missing or damaged."""
+
+
+class StoppedError(EarsightError):
+    """The work was stopped, because its answer is no longer wanted."""

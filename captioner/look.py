@@ -9,6 +9,7 @@ from captioner.beam import State, beam_search
 from captioner.bundle import GRAPHS, Bundle
 from captioner.description import LookName
 from captioner.errors import BundleError
+from captioner.graph import Stop, run
 from captioner.picture import Picture, to_square
 from captioner.sighting import NounBelief, Sighting
 from captioner.words import SMALL_WORDS, UNKNOWN
@@ -27,8 +28,9 @@ class Look:
     def see(self, picture: Picture, style: int = 0) -> Sighting:
         return self.decode(self.encode(picture), style)
 
-    def encode(self, picture: Picture) -> Regions:
-        return self._encoder.run(None, {"pixels": to_square(picture, self.record.side)[None]})[0][0]
+    def encode(self, picture: Picture, stop: Stop | None = None) -> Regions:
+        feed = {"pixels": to_square(picture, self.record.side)[None]}
+        return run(self._encoder, feed, stop)[0][0]
 
     def decode(self, regions: Regions, style: int = 0) -> Sighting:
         start = {"regions": regions[None], "style": np.array([style])}

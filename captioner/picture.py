@@ -1,6 +1,7 @@
 """Photo files to pixels, and pixels to an encoder's input. The lab and the device both use this."""
 
 import warnings
+from io import BytesIO
 from pathlib import Path
 
 import cv2
@@ -20,7 +21,7 @@ FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF")
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
-def read_picture(path: Path | str, least_side: int | None = WORKING_SIDE) -> Picture:
+def read_picture(path: Path | str | BytesIO, least_side: int | None = WORKING_SIDE) -> Picture:
     """The upright RGB pixels of a photo file.
 
     A large JPEG is decoded at a fraction of its size that leaves both sides at least `least_side`
@@ -38,7 +39,7 @@ def read_picture(path: Path | str, least_side: int | None = WORKING_SIDE) -> Pic
     except Image.DecompressionBombError:
         raise PictureError(too_large) from None
     except UnidentifiedImageError:
-        if Path(path).stat().st_size == 0:
+        if not isinstance(path, BytesIO) and Path(path).stat().st_size == 0:
             raise PictureError("the file is empty") from None
         raise PictureError("the file is not a JPEG, PNG, WebP, BMP, TIFF or GIF photo") from None
     except (OSError, SyntaxError, ValueError) as error:
@@ -62,12 +63,22 @@ def to_square(picture: Picture, side: int) -> Picture:
     return np.asarray(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def shrunk(picture: Picture) -> Picture:
+def resized(picture: Picture, width: int, height: int) -> Picture:
+    """Nearly as smooth as `to_square`, and far faster on a large picture."""
+    picture = shrunk(picture, width, height)
+    return np.asarray(cv2.resize(picture, (width, height)), np.uint8)
+
+
+def shrunk(
+    picture: Picture, least_width: int = WORKING_SIDE, least_height: int = WORKING_SIDE
+) -> Picture:
     """Halves a picture while it can spare it. That is far faster than any other smooth resize."""
-    while min(picture.shape[:2]) >= 2 * WORKING_SIDE:
-        height, width = (side // 2 for side in picture.shape[:2])
-        even = picture[: 2 * height, : 2 * width]
-        picture = np.asarray(
-            cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), np.uint8
-        )
+    while picture.shape[1] >= 2 * least_width and picture.shape[0] >= 2 * least_height:
+        picture = halved(picture)
     return picture
+
+
+def halved(picture: Picture) -> Picture:
+    height, width = (side // 2 for side in picture.shape[:2])
+    even = picture[: 2 * height, : 2 * width]
+    return np.asarray(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), np.uint8)

@@ -5,29 +5,29 @@ import queue
 import signal
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from captioner.description import Description
-from captioner.picture import Picture
 from device_app import phrases
 from device_app.actions import Actions, Camera
 from device_app.battery_watch import BatteryWatch
 from device_app.daemon import Daemon
 from device_app.errors import SettingsError
 from device_app.events import Event, Notice, Post
+from device_app.eyes import Eyes
 from device_app.gestures import Gestures
 from device_app.hardware.buttons import Buttons
-from device_app.hardware.camera import LiveCamera
+from device_app.hardware.camera import LiveCamera, open_v4l2
 from device_app.hardware.camera_files import FolderCamera, VideoCamera
 from device_app.hardware.camera_finder import CameraFinder
 from device_app.hardware.keyboard import listen_to_keyboard
 from device_app.hardware.speaker import Speaker, open_speaker
 from device_app.hardware.voice import Voice
-from device_app.model import Model
 from device_app.player import Player
 from device_app.recorder import Recorder
 from device_app.responder import Responder
 from device_app.settings import CameraSettings, Settings, load_settings
+from device_app.warm_up import WarmUp
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,8 @@ def run_device(
     with ExitStack() as parts:
         voice = parts.enter_context(Voice(settings.speech.voice, settings.speech.rate_wpm))
         post(Notice("model", phrases.READY))  # a broken model's notice replaces this one
-        model = Model(bundle, post)
+        eyes = Eyes(bundle, state)
+        (warm_up := WarmUp(eyes, post)).start()
         buttons = Buttons(button, settings.roles, settings.button.remote_names, post)
         source = camera or settings.camera.device
         daemon = assemble(
@@ -64,7 +65,7 @@ def run_device(
             events,
             settings,
             camera=open_camera(parts, source, settings.camera, post, buttons.has_camera_button),
-            describe=model.describe,
+            eyes=eyes,
             voice=voice,
             speaker=open_speaker(audio or settings.speech.device),
             sysfs=sysfs,
@@ -72,12 +73,12 @@ def run_device(
             echo=_print if button == "keyboard" else lambda words: None,
         )
         if button == "keyboard":
-            model.wait_until_warm()  # or the first piped line would be charged for it
+            warm_up.join()  # or the first piped line would be charged for it
             listen_to_keyboard(post)
         else:
             parts.enter_context(buttons)
         daemon.run()
-    return not model.fault
+    return not warm_up.failed
 
 
 def assemble(
@@ -86,7 +87,7 @@ def assemble(
     settings: Settings,
     *,
     camera: Camera,
-    describe: Callable[[Picture], Description],
+    eyes: Eyes,
     voice: Voice,
     speaker: Speaker,
     sysfs: Path,
@@ -98,7 +99,7 @@ def assemble(
     parts.enter_context(BatteryWatch(sysfs, settings.battery.warn_at_percent, post))
     recorder = parts.enter_context(Recorder(state, settings.journal, post))
     player = parts.enter_context(Player(speaker, settings.speech.volume_percent, post))
-    actions = Actions(camera, describe, voice, player, sysfs)
+    actions = Actions(camera, eyes, voice, player, sysfs)
     responder = parts.enter_context(Responder(actions, voice, player, recorder, sysfs, post, echo))
     gestures = Gestures(settings.button.gap_s, settings.button.hold_s)
     return Daemon(events, gestures, responder, player)
@@ -119,8 +120,8 @@ def open_camera(
     def must_stream() -> bool:
         return has_own_button() if settings.stream == "auto" else settings.stream == "always"
 
-    finder = CameraFinder(source)
-    return parts.enter_context(LiveCamera(finder.find, post, must_stream, settings.linger_s))
+    find, opener = CameraFinder(source).find, partial(open_v4l2, size=settings.size)
+    return parts.enter_context(LiveCamera(find, post, must_stream, settings.linger_s, opener))
 
 
 def _settings_or_defaults(config: Path | None, post: Post) -> Settings:
@@ -135,6 +136,6 @@ def _settings_or_defaults(config: Path | None, post: Post) -> Settings:
 def _print(words: str) -> None:
     """Only for the keyboard: a service's output is stored, and captions must not be."""
     try:
-        print(words, flush=True)
+        print(words, end="", flush=True)
     except OSError as error:
         log.error("cannot print: %s", error.strerror)

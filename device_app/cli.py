@@ -2,54 +2,28 @@
 
 import json
 import logging
-import os
 import sys
-from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from captioner.errors import EarsightError
-
-SERVICE_STATE = Path("/var/lib/earsight")
-PATH = click.Path(path_type=Path, readable=False)
-
-
-def default_state() -> Path:
-    if os.access(SERVICE_STATE, os.W_OK):
-        return SERVICE_STATE
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "earsight"
-
-
-def _check_device(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    from device_app.settings import check_audio, check_button, check_camera
-
-    checks = {"camera": check_camera, "button": check_button, "audio": check_audio}
-    try:
-        return None if value is None else checks[str(option.name)](value)
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
-
-
-def device_option(name: str, choices: str, meaning: str) -> Any:
-    return click.option(name, metavar=choices, callback=_check_device, help=meaning)
-
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON object a line.")
-model_option = click.option("--model", type=PATH, metavar="DIR", help="Another model bundle.")
-config_option = click.option("--config", type=PATH, metavar="FILE", help="The settings file.")
-state_option = click.option(
-    "--state", type=PATH, metavar="DIR", default=default_state, help="The device's own folder."
+from device_app.options import (
+    PATH,
+    config_option,
+    device_option,
+    json_option,
+    model_option,
+    photos_argument,
+    speak_option,
+    state_option,
+    sysfs_option,
+    wav_option,
 )
-sysfs_option = click.option(
-    "--sysfs",
-    type=click.Path(path_type=Path, exists=True, file_okay=False),
-    metavar="DIR",
-    default="/sys",
-    help="A stand-in for /sys, where the battery is read.",
-)
+from device_app.things_cli import things
 
 
 class Commands(click.Group):
@@ -70,14 +44,14 @@ def main() -> None:
 
 @main.command()
 @json_option
-@click.option("--speak", is_flag=True, help="Say it aloud.")
-@click.option("--wav", type=PATH, metavar="FILE", help="Write the speech to a WAV file.")
+@speak_option
+@wav_option
 @model_option
 @click.option("--look", type=click.Choice(["auto", "glance", "close"]), default="auto")
 @click.option("--style", metavar="NAME", help="Use the wording of one training set.")
 @click.option("--quick", is_flag=True, help="Stop where the device would start to speak.")
 @state_option
-@click.argument("photos", nargs=-1, required=True, metavar="PHOTO...")
+@photos_argument
 def describe(
     as_json: bool,
     speak: bool,
@@ -90,28 +64,34 @@ def describe(
     photos: tuple[str, ...],
 ) -> None:
     """Describe photos. A PHOTO may also be a camera, such as /dev/video0."""
-    from captioner.describer import Describer
-    from device_app.hardware.voice import Voice
-    from device_app.photos import Narrator, describe_photo, show
-    from device_app.settings import load_settings
+    from device_app.eyes import Eyes
+    from device_app.photos import describe_photo, serve
 
-    failed, narrator = False, None
-    with ExitStack() as parts:
-        if speak or wav:
-            speech = load_settings(None).speech
-            voice = parts.enter_context(Voice(speech.voice, speech.rate_wpm))
-            narrator = Narrator(voice, speech, speak, wav)
-        describer = Describer(model)
-        describer.warm_up(look)
-        for photo in photos:
-            result = describe_photo(describer, photo, look, style)
-            failed |= "error" in result
-            show(result, as_json, with_name=len(photos) > 1)
-            if narrator:
-                narrator.say(result)
-        if narrator:
-            narrator.save()
-    sys.exit(int(failed))
+    eyes = Eyes(model, state)
+    eyes.warm_up(look)
+    work = partial(describe_photo, eyes, look, style, quick)
+    sys.exit(0 if serve(photos, work, as_json, speak, wav) else 1)
+
+
+@main.command()
+@json_option
+@speak_option
+@wav_option
+@state_option
+@photos_argument
+def read(
+    as_json: bool, speak: bool, wav: Path | None, state: Path, photos: tuple[str, ...]
+) -> None:
+    """Read the text and barcodes in photos. A PHOTO may also be a camera."""
+    from device_app.eyes import Eyes
+    from device_app.photos import read_photo, serve
+
+    eyes = Eyes(None, state)
+    eyes.reader.warm_up()
+    sys.exit(0 if serve(photos, partial(read_photo, eyes), as_json, speak, wav) else 1)
+
+
+main.add_command(things)
 
 
 @main.command()

@@ -32,7 +32,7 @@ class Daemon:
         self._responder = responder
         self._player = player
         self._turn = Turn("silence", monotonic(), over=True)
-        self._last_message: str | None = None
+        self._last_message: list[str] = []
         self._notices: dict[str, Notice] = {}
         self._typed: TypedLine | None = None
         self._input_ended = False
@@ -99,8 +99,8 @@ class Daemon:
 
     def _close_turn(self, meant: bool = True) -> None:
         turn = self._turn
-        if meant and turn.words and (turn.speaking or turn.over) and turn.cause in REPEATABLE:
-            self._last_message = turn.words
+        if meant and turn.parts and (turn.speaking or turn.over) and turn.cause in REPEATABLE:
+            self._last_message = turn.parts
         turn.cancel()
         self._keep_unheard_notice()
 

@@ -12,6 +12,7 @@ from typing import Literal
 from captioner.describer import Describer
 from captioner.errors import EarsightError
 from captioner.quality import find_flaw
+from captioner.reading.reader import Reader
 from device_app import phrases
 from device_app.assembly import open_camera
 from device_app.calibration import load_calibration
@@ -23,7 +24,9 @@ from device_app.hardware.speaker import Playback, open_speaker
 from device_app.hardware.voice import Voice
 from device_app.journal import Journal
 from device_app.settings import Settings, load_settings
+from device_app.shot import READING_SIDE
 from device_app.sound import HELD
+from device_app.things import Things
 
 Grade = Literal["OK", "note", "problem"]
 Report = tuple[Grade, str]
@@ -31,6 +34,7 @@ Report = tuple[Grade, str]
 REMEDIES = {
     "Settings": "Correct the file, or delete it to use the defaults.",
     "Model": "Install Earsight again.",
+    "Things": "Mend that, or delete the file and teach them again.",
     "Voice": "The Debian package is espeak-ng, and espeak-ng --voices lists its voices.",
     "Sound": "Plug in earphones, install alsa-utils, and join the audio group.",
     "Camera": "Check its cable, close other programs that use it, and join the video group.",
@@ -56,11 +60,14 @@ class Doctor:
         self._state = state
         self._settings = Settings()
         self._test_sound = HELD
+        self._maker: str | None = None
 
     def findings(self) -> Iterator[Finding]:
         checks: dict[str, Callable[[], Report]] = {
             "Settings": self._check_settings,
             "Model": self._check_model,
+            "Reading": self._check_reading,
+            "Things": self._check_things,
             "Voice": self._check_voice,
             "Sound": self._check_sound,
             "Camera": self._check_camera,
@@ -84,8 +91,20 @@ class Doctor:
         return "OK", "The defaults apply." if self._settings == Settings() else "Yours apply."
 
     def _check_model(self) -> Report:
-        Describer(self._bundle).warm_up()
+        describer = Describer(self._bundle)
+        describer.warm_up()
+        self._maker = describer.appearance_maker
         return "OK", "It is whole, and it runs."
+
+    def _check_reading(self) -> Report:
+        Reader().warm_up()
+        return "OK", "The text models run."
+
+    def _check_things(self) -> Report:
+        things = Things(self._state).load(self._maker)
+        if self._maker and (outdated := [thing.name for thing in things if thing.outdated]):
+            return "problem", f"The model has changed. Teach these again: {', '.join(outdated)}."
+        return "OK", f"Taught: {len(things)}."
 
     def _check_voice(self) -> Report:
         with Voice(self._settings.speech.voice, self._settings.speech.rate_wpm) as voice:
@@ -101,7 +120,7 @@ class Doctor:
         try:
             with ExitStack() as parts:
                 camera = open_camera(parts, self._settings.camera.device, self._settings.camera)
-                picture = camera.capture(time.monotonic())
+                picture = camera.capture(time.monotonic()).at(READING_SIDE)
         except CameraError as error:
             if isinstance(error, NoCameraError) or _service_state() != "active":
                 raise

@@ -11,10 +11,6 @@ class NoCameraError(CameraError):
     """No camera is connected."""
 
 
-class CaptureCancelledError(CameraError):
-    """A later press took over before there was a picture."""
-
-
 class VoiceError(EarsightError):
     """Words could not be turned into sound."""
 
@@ -28,7 +24,15 @@ class SpeakerError(EarsightError):
 
 
 class StateError(EarsightError):
-    """The journal or the calibration cannot be read or written."""
+    """The journal, the taught things or the calibration cannot be read or written."""
+
+
+class DamagedStateError(StateError):
+    """The file is not a sound database."""
+
+
+class ThingError(EarsightError):
+    """A thing cannot be taught or removed."""
 
 
 class SettingsError(EarsightError):

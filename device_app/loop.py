@@ -29,9 +29,13 @@ class Loop(threading.Thread):
     def finish(self) -> None:
         """Frees what the loop holds, on its own thread."""
 
+    def progressed(self) -> None:
+        """A long step calls this to show that it has not hung."""
+        self._step_began_s = time.monotonic()
+
     def run(self) -> None:
         while not self.closing.is_set():
-            self._step_began_s = time.monotonic()
+            self.progressed()
             try:
                 self.step()
             except Exception:

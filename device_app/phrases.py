@@ -1,14 +1,22 @@
 """Every sentence that the wearer can hear."""
 
+import re
+from collections.abc import Sequence, Set
 from datetime import datetime
 
 from captioner.description import Description, Flaw
-from captioner.errors import BundleError, PictureError
+from captioner.errors import BundleError, PictureError, ReaderError
+from captioner.reading.boxes import Edge
+from captioner.reading.codes import Code
+from captioner.reading.reader import Finding
+from captioner.reading.trust import Line
 from device_app.errors import CameraError, NoCameraError
+from device_app.hardware.voice import printable
+from device_app.recognition import Match
 
 READY = "Earsight is ready."
 UNSURE = "I can't tell what this is."
-CANNOT_READ = "I cannot read text."
+NO_TEXT = "I see no text."
 NOTHING_TO_REPEAT = "There is nothing to repeat."
 SOUND_CHECK = "This is Earsight. The sound works."
 
@@ -29,19 +37,117 @@ BUTTON_MISSING = "No button is connected."
 SOUND_BACK = "The sound is back."
 SOUND_MOVED = "The sound now plays here."
 MODEL_BROKEN = "I cannot describe anything, because my model will not load. Please reinstall me."
+READER_BROKEN = "I cannot read, because my text model will not load. Please reinstall me."
+THINGS_BROKEN = "I cannot open my list of your things."
 VOICE_UNKNOWN = "The voice in the settings is not installed. I am using the standard voice."
 JOURNAL_BROKEN = "I cannot save my log. Everything else works."
 UNEXPECTED = "Something went wrong. Press again."
 
+MOVES: dict[Edge, str] = {"left": "left", "right": "right", "top": "up", "bottom": "down"}
+LONGEST_CODE = 100  # characters that are spoken
 
-def description(seen: Description) -> str:
+POSES = (
+    "Turn it a little to the left.",
+    "Now a little to the right.",
+    "Tilt its top towards you.",
+    "Show its other side, or its barcode if it has one.",
+)
+NOT_TAUGHT = "Nothing was taught."
+SEVERAL_BARCODES = "I see more than one barcode. Show only its own."
+BARCODES_ONLY = "I see no barcode, and this model has no close look to know it by."
+
+
+def description(seen: Description, thing: Match | None = None) -> str:
+    if not thing:
+        return _scene(seen)
+    name = _yours(thing.name)
+    named = _sentence(f"{name}, by its barcode") if thing.certain else f"Looks like {name}."
+    return f"{named} {_scene(seen)}" if seen.verdict == "sure" else named
+
+
+def _scene(seen: Description) -> str:
     if seen.flaw:
         return FLAWS[seen.flaw]
     if seen.verdict == "unsure" or not seen.statement:
         return UNSURE
     if seen.verdict == "sure":
-        return f"{seen.statement[0].upper()}{seen.statement[1:]}."
+        return _sentence(seen.statement)
     return f"Maybe {seen.statement}."
+
+
+def _sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def _yours(name: str) -> str:
+    return re.sub(r"(?i)^(?:my|our)\b", "your", name)
+
+
+def headline(lines: Sequence[Line]) -> str:
+    return f"It says: {', '.join(_line(line).rstrip('.,') for line in lines)}."
+
+
+def finding(found: Finding, owner: str | None) -> str:
+    if isinstance(found, Line):
+        return _line(found)
+    if isinstance(found, Code):
+        return _sentence(f"{_yours(owner)}, by its barcode") if owner else _code(found)
+    return _overrun(found.edges)
+
+
+def no_text(flaw: Flaw | None) -> str:
+    return f"{NO_TEXT} {FLAWS[flaw]}" if flaw else NO_TEXT
+
+
+def _line(line: Line) -> str:
+    return " ".join(
+        f"doubtful number {_word(word)}," if place in line.doubtful else _word(word)
+        for place, word in enumerate(line.words)
+    )
+
+
+def _word(word: str) -> str:
+    """The voice would spell out short capitals such as "NOT", and say long codes as millions."""
+    if word.isupper() and re.fullmatch(r"[^\d]*", word) and re.search("[AEIOUY]", word):
+        return word.lower()
+    return re.sub(r"\d{7,}", lambda digits: _spelt(digits[0]), word)
+
+
+def _spelt(text: str) -> str:
+    """In threes, to be followed by ear."""
+    return ", ".join(" ".join(text[start : start + 3]) for start in range(0, len(text), 3))
+
+
+def _code(code: Code) -> str:
+    text = " ".join(printable(code.text).split())
+    # In a link, what stands before an @ only pretends to be the site.
+    kind, (text, links) = "QR code", re.subn(r"(?i)^https?://(?:[^/?#\\]*@)?(?:www\.)?", "", text)
+    words = text[:LONGEST_CODE]
+    if code.kind == "bars":
+        kind, words = "Barcode", _spelt(words)
+    more = ", and more" if len(text) > LONGEST_CODE else ""
+    return f"{kind}{', a link' if links else ''}: {words}{more}."
+
+
+def _overrun(edges: Set[Edge]) -> str:
+    if edges >= {"left", "right"} or edges >= {"top", "bottom"}:
+        return "The text runs off both sides. Move it further away."
+    ways = " and ".join(way for edge, way in MOVES.items() if edge in edges)
+    return f"The text runs off the edge. Look further {ways}."
+
+
+def hold_up(name: str) -> str:
+    return f"Hold {_yours(name)} in front of the camera, a forearm away. Keep still for the click."
+
+
+def taught(name: str, with_barcode: bool) -> str:
+    return f"I have learnt {_yours(name)}{', and its barcode' if with_barcode else ''}."
+
+
+def teach_again(names: Sequence[str]) -> str:
+    others = f", and {len(names) - 3} more" if len(names) > 3 else ""
+    listed = ", ".join(map(_yours, names[:3]))
+    return f"My model has changed. Please teach me these again: {listed}{others}."
 
 
 def fault(error: Exception) -> str:
@@ -54,6 +160,8 @@ def fault(error: Exception) -> str:
             return PHOTO_UNREADABLE
         case BundleError():
             return MODEL_BROKEN
+        case ReaderError():
+            return READER_BROKEN
     return UNEXPECTED
 
 

@@ -5,6 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from device_app import phrases
 from device_app.errors import SpeakerError
@@ -25,39 +26,36 @@ class Player(Loop):
         self.working = True
         self._speaker = speaker
         self._post = post
-        self._waiting: queue.SimpleQueue[tuple[Playback, Callable[[], None]] | None]
-        self._waiting = queue.SimpleQueue()
+        self._waiting: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._output = speaker.outputs()[0]
         self._failed_s = 0.0
 
     def cue(self, sound: Sound, stop: threading.Event) -> None:
-        self._waiting.put((Playback(sound, False, self.volume_percent, stop), lambda: None))
+        self.afterwards(partial(self._play, Playback(sound, False, self.volume_percent, stop)))
 
     def speak(
         self,
         sound: Sound,
         stop: threading.Event,
-        on_start: Callable[[float], None],
-        on_end: Callable[[], None],
+        on_start: Callable[[float], None] = lambda at_s: None,
+        continues: bool = False,
     ) -> None:
-        """`on_end` is always called; `on_start` only if the sound did start."""
-        self._waiting.put((Playback(sound, True, self.volume_percent, stop, on_start), on_end))
+        playback = Playback(sound, True, self.volume_percent, stop, on_start, continues)
+        self.afterwards(partial(self._play, playback))
+
+    def afterwards(self, task: Callable[[], None]) -> None:
+        """Once all that is waiting has played, failed or been stopped."""
+        self._waiting.put(task)
 
     def wake(self) -> None:
-        self._waiting.put(None)
+        self.afterwards(lambda: None)
 
     def step(self) -> None:
         try:
-            waiting = self._waiting.get(timeout=POLL_S)
+            task = self._waiting.get(timeout=POLL_S)
         except queue.Empty:
-            self._look_for_outputs()
-            return
-        if waiting:
-            playback, on_end = waiting
-            try:
-                self._play(playback)
-            finally:
-                on_end()
+            task = self._look_for_outputs
+        task()
 
     def _look_for_outputs(self) -> None:
         output, self._output = self._output, self._speaker.outputs()[0]

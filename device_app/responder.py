@@ -3,16 +3,16 @@
 import logging
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from captioner.errors import EarsightError
+from captioner.errors import EarsightError, StoppedError
 from device_app import phrases
 from device_app.actions import Actions
 from device_app.charge import Meter
-from device_app.errors import CaptureCancelledError, UnknownVoiceError
+from device_app.errors import UnknownVoiceError
 from device_app.events import Action, Notice, Post
 from device_app.hardware.voice import STANDARD_VOICE, Voice, printable
 from device_app.loop import POLL_S, Loop
@@ -20,6 +20,8 @@ from device_app.player import Player
 from device_app.recorder import Recorder
 from device_app.sound import FAULT, Sound
 from device_app.turn import Turn
+
+PARTS_AHEAD = 3
 
 log = logging.getLogger(__name__)
 
@@ -53,30 +55,39 @@ class Responder(Loop):
             return
         try:
             if isinstance(turn.cause, Notice):
-                self._speak(turn, turn.cause.words)
+                self._begin(turn, turn.cause.words)
             else:
                 self._answer(turn, turn.cause)
         finally:
-            if turn.words is None:
+            if turn.parts:
+                self.echo("\n")
+                self.player.afterwards(lambda: self._end(turn))
+            else:
                 self._end(turn)
 
     def _answer(self, turn: Turn, action: Action) -> None:
+        parts = self._perform(turn, action)
         with Meter(self.sysfs) as meter:
             turn.row.queue_ms = turn.lap_ms(monotonic())
-            if not turn.cancelled.is_set() and (words := self._perform(turn, action)):
-                self._speak(turn, words)
+            if words := next(parts, None):
+                self._begin(turn, words)
+        if turn.row.outcome == "spoken":
+            self._go_on(turn, parts)
+        turn.row.spoken = " ".join(turn.parts) or None
         self.recorder.record(turn.row, meter)
 
-    def _perform(self, turn: Turn, action: Action) -> str | None:
+    def _perform(self, turn: Turn, action: Action) -> Iterator[str]:
         try:
-            return self.actions.perform(action, turn)
-        except CaptureCancelledError:
-            return None
+            parts = self.actions.perform(action, turn)
+            while not turn.cancelled.is_set() and (words := next(parts, None)):
+                yield words
+        except StoppedError:
+            return
         except Exception as error:
             _note_fault(turn, error)
-            return phrases.fault(error)
+            yield phrases.fault(error)
 
-    def _speak(self, turn: Turn, words: str) -> None:
+    def _begin(self, turn: Turn, words: str) -> None:
         """Returns when the sound starts, or when it is clear that it will not."""
         row, settled = turn.row, threading.Event()
         sound = self._voiced(turn, words)
@@ -90,20 +101,31 @@ class Responder(Loop):
             turn.started_s = at_s
             settled.set()
 
-        def on_end() -> None:
-            settled.set()
-            self._end(turn)
-
-        turn.words = words
-        self.player.speak(sound, turn.cancelled, on_start, on_end)
+        turn.parts.append(words)
+        self.player.speak(sound, turn.cancelled, on_start)
+        self.player.afterwards(settled.set)
         settled.wait()
         self.echo(words)
-        row.spoken = words
         if turn.started_s is None or sound is FAULT:
             row.outcome = "cancelled" if turn.cancelled.is_set() else "unheard"
         else:
             row.outcome, row.output_ms = "spoken", turn.lap_ms(turn.started_s)
             row.latency_ms = round((turn.started_s - turn.pressed_s) * 1000, 2)
+
+    def _go_on(self, turn: Turn, parts: Iterator[str]) -> None:
+        """Keeps a little ahead of the speech: what is stopped need never be read."""
+        room = threading.Semaphore(PARTS_AHEAD)
+        for words in parts:
+            sound = self._voiced(turn, words)
+            self.progressed()
+            while not (room.acquire(timeout=POLL_S) or self.closing.is_set()):
+                self.progressed()  # the player has its own watch for hangs
+            if turn.cancelled.is_set() or not self.player.working:
+                return
+            turn.parts.append(words)
+            self.player.speak(sound, turn.cancelled, continues=True)
+            self.player.afterwards(room.release)
+            self.echo(f" {words}")
 
     def _voiced(self, turn: Turn, words: str) -> Sound:
         try:

@@ -65,6 +65,9 @@ class CameraSettings(Section):
     device: Annotated[str, AfterValidator(check_camera)] = "auto"
     stream: Literal["auto", "always", "on_press"] = "auto"
     linger_s: float = Field(default=20.0, ge=0, le=3600)
+    size: list[Annotated[int, Field(ge=120, le=8000)]] | None = Field(
+        default=None, min_length=2, max_length=2
+    )
 
 
 class ButtonSettings(Section):

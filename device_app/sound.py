@@ -2,6 +2,7 @@
 
 import io
 import wave
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +45,15 @@ def to_wav(sound: Sound) -> bytes:
         wav.setparams((1, 2, RATE_HZ, len(sound), "NONE", ""))
         wav.writeframes(sound.tobytes())
     return file.getvalue()
+
+
+def extend_wav(file: Path, sound: Sound) -> None:
+    """Of a file that `to_wav` made. It is a whole WAV at every moment."""
+    with file.open("r+b") as wav:
+        size = wav.seek(0, io.SEEK_END) + wav.write(sound.tobytes())
+        for length_at in (4, 40):  # each counts the bytes that follow it
+            wav.seek(length_at)
+            wav.write((size - length_at - 4).to_bytes(4, "little"))
 
 
 def from_wav(content: bytes) -> Sound:

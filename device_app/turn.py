@@ -1,9 +1,11 @@
 """One thing to say, from the press or notice that asks for it to the end of its sound."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from captioner.graph import Stop
 from device_app.events import Action, Notice
 from device_app.journal import Row
 
@@ -12,11 +14,11 @@ from device_app.journal import Row
 class Turn:
     cause: Action | Notice
     pressed_s: float
-    last_message: str | None = None
-    words: str | None = None  # set once they are on their way to the speaker
+    last_message: Sequence[str] = ()
+    parts: list[str] = field(default_factory=list)  # those that have set out for the speaker
     started_s: float | None = None
     over: bool = False
-    cancelled: threading.Event = field(default_factory=threading.Event)
+    cancelled: Stop = field(default_factory=Stop)
     may_speak: threading.Event = field(default_factory=threading.Event)  # the key is up
 
     def __post_init__(self) -> None:

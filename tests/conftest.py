@@ -4,8 +4,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import zxingcpp
 from hypothesis import settings
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -16,6 +17,23 @@ COLOURS = {"red": (220, 30, 30), "green": (30, 190, 30), "blue": (30, 30, 220)}
 @pytest.fixture(scope="session")
 def samples():
     return Path(__file__).parents[1] / "samples"
+
+
+@pytest.fixture(scope="session")
+def sheet():
+    """Makes a picture of paper, from texts at (x, y, size) and codes at (x, y, format)."""
+
+    def make(marks, size=(800, 600)):
+        paper = Image.new("RGB", size, (235, 232, 225))
+        for (x, y, form), text in marks.items():
+            if isinstance(form, str):
+                code = zxingcpp.create_barcode(text, getattr(zxingcpp.BarcodeFormat, form))
+                paper.paste(Image.fromarray(np.array(code.to_image(scale=3))), (x, y))
+            else:
+                ImageDraw.Draw(paper).text((x, y), text, (20, 20, 30), ImageFont.load_default(form))
+        return np.array(paper)
+
+    return make
 
 
 @pytest.fixture(scope="session")

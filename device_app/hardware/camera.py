@@ -5,37 +5,47 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from captioner.picture import Picture
+from captioner.errors import PictureError, StoppedError
 from device_app import phrases
-from device_app.errors import CameraError, CaptureCancelledError, NoCameraError
+from device_app.errors import CameraError, NoCameraError
 from device_app.events import Notice, Post
 from device_app.hardware.frames import Frame, choose
 from device_app.loop import POLL_S, Loop
+from device_app.shot import Shot
 
 os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "2")  # seconds; OpenCV's own is 10
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
-WIDTH, HEIGHT = 640, 480
+# The driver gives the nearest size that it has. Uncompressed, more would be too slow over USB 2.
+JPEG_SIZE, UNCOMPRESSED_SIZE = (2592, 1944), (1280, 720)
+MJPG = cv2.VideoWriter.fourcc(*"MJPG")
 FAILURES_TO_TELL = 3  # a camera that was just plugged in may refuse once or twice
 
 
-def open_v4l2(node: Path) -> cv2.VideoCapture:
+def open_v4l2(node: Path, size: Sequence[int] | None = None) -> cv2.VideoCapture:
+    """One size serves describing and reading: while a camera changes size, its button is deaf."""
     video = cv2.VideoCapture(str(node), cv2.CAP_V4L2)
-    video.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # before the size
-    video.set(cv2.CAP_PROP_FRAME_WIDTH, WIDTH)
-    video.set(cv2.CAP_PROP_FRAME_HEIGHT, HEIGHT)
+    video.set(cv2.CAP_PROP_FOURCC, MJPG)  # before the size
+    compressed = video.get(cv2.CAP_PROP_FOURCC) == MJPG
+    width, height = size or (JPEG_SIZE if compressed else UNCOMPRESSED_SIZE)
+    video.set(cv2.CAP_PROP_FRAME_WIDTH, width)
+    video.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
+    video.set(cv2.CAP_PROP_CONVERT_RGB, video.get(cv2.CAP_PROP_FOURCC) != MJPG)
     return video
 
 
-def as_picture(bgr: cv2.typing.MatLike) -> Picture:
-    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
+def as_shot(frame: cv2.typing.MatLike) -> Shot:
+    """Of OpenCV's pixels, or of the JPEG that it passed on."""
+    if frame.ndim < 3:
+        return Shot(frame.tobytes())
+    return Shot(np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8))
 
 
 class LiveCamera(Loop):
@@ -68,7 +78,7 @@ class LiveCamera(Loop):
         self._present = True
         self._failures = 0
 
-    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Picture:
+    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Shot:
         frames = self._frames = queue.SimpleQueue[Frame | CameraError]()
         self.wake()
         try:
@@ -83,7 +93,7 @@ class LiveCamera(Loop):
         deadline_s = time.monotonic() + self.deadline_s
         while time.monotonic() < deadline_s:
             if cancelled and cancelled.is_set():
-                raise CaptureCancelledError
+                raise StoppedError("a later press took over")
             with suppress(queue.Empty):
                 frame = frames.get(timeout=0.02)
                 if isinstance(frame, CameraError):
@@ -136,10 +146,11 @@ class LiveCamera(Loop):
         taken_s = self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000 or time.monotonic()
         self._first_frame_s = min(self._first_frame_s, time.monotonic())
         if frames := self._frames:
-            decoded, bgr = self._video.retrieve()
-            if decoded:
-                stream_age_s = time.monotonic() - self._first_frame_s
-                frames.put(Frame(as_picture(bgr), taken_s, stream_age_s))
+            retrieved, frame = self._video.retrieve()
+            stream_age_s = time.monotonic() - self._first_frame_s
+            if retrieved:
+                with suppress(PictureError):  # USB drops parts of frames
+                    frames.put(Frame(as_shot(frame), taken_s, stream_age_s))
 
     def finish(self) -> None:
         if self._video is not None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 
 from captioner.errors import PictureError
-from captioner.picture import Picture, read_picture
 from device_app.errors import CameraError, NoCameraError
-from device_app.hardware.camera import as_picture
+from device_app.hardware.camera import as_shot
+from device_app.shot import Shot
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"}
 
@@ -25,13 +25,13 @@ class FolderCamera:
         self._folder = folder
         self._photos: list[Path] = []
 
-    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Picture:
+    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Shot:
         self._photos = self._photos or photos_in(self._folder)[::-1]
         if not self._photos:
             raise NoCameraError(f"{self._folder} holds no photos")
         photo = self._photos.pop()
         try:
-            return read_picture(photo)
+            return Shot(photo)
         except PictureError as error:
             raise PictureError(f"{photo}: {error}") from None
 
@@ -43,7 +43,7 @@ class VideoCamera:
         self._file = file
         self._position_ms = 0
 
-    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Picture:
+    def capture(self, pressed_s: float, cancelled: threading.Event | None = None) -> Shot:
         for position_ms in (self._position_ms, 0):
             video = cv2.VideoCapture(str(self._file.absolute()), cv2.CAP_FFMPEG)
             if position_ms:
@@ -52,5 +52,5 @@ class VideoCamera:
             video.release()
             if decoded:
                 self._position_ms = position_ms + 1000
-                return as_picture(bgr)
+                return as_shot(bgr)
         raise CameraError(f"{self._file} is not a video that can be read")

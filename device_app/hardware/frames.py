@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from captioner.picture import Picture
 from captioner.quality import sharpness
+from device_app.shot import Shot
 
 SETTLED_AFTER_S = 1.5  # exposure gets this long from the start of the stream
 SETTLED_FRAMES = 5
@@ -23,29 +23,29 @@ MOST_WAIT_S = 0.25  # for a steady view, on a camera that is too slow for that m
 
 @dataclass(frozen=True)
 class Frame:
-    picture: Picture
+    shot: Shot
     taken_s: float
     stream_age_s: float
 
     @cached_property
     def thumbnail(self) -> NDArray[np.float32]:
-        grey = cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY)
+        grey = cv2.cvtColor(self.shot.picture, cv2.COLOR_RGB2GRAY)
         return cv2.resize(grey, (40, 30), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
-def choose(frames: Iterable[Frame], pressed_s: float) -> Picture:
+def choose(frames: Iterable[Frame], pressed_s: float) -> Shot:
     """The first steady frame exposed after the press, or else the sharpest of the first few."""
     candidates: list[Frame] = []
     for before, frame in pairwise(_once_settled(frames)):
         if before.taken_s < pressed_s:  # a frame's exposure can begin when the last one's ends
             continue
         if np.abs(frame.thumbnail - before.thumbnail).mean() < STEADY_LEVELS:
-            return frame.picture
+            return frame.shot
         candidates.append(frame)
         waited_s = frame.taken_s - candidates[0].taken_s
         if len(candidates) == MOST_CANDIDATES or waited_s > MOST_WAIT_S:
             break
-    return max((frame.picture for frame in candidates), key=sharpness)
+    return max((frame.shot for frame in candidates), key=lambda shot: sharpness(shot.picture))
 
 
 def _once_settled(frames: Iterable[Frame]) -> Iterator[Frame]:

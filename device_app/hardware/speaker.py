@@ -14,7 +14,7 @@ from typing import Protocol
 import numpy as np
 
 from device_app.errors import SpeakerError
-from device_app.sound import LEAD_IN, RATE_HZ, Sound, at_volume, duration_s, to_wav
+from device_app.sound import LEAD_IN, RATE_HZ, Sound, at_volume, duration_s, extend_wav, to_wav
 
 APLAY = ("aplay", "-q", "-traw", "-fS16_LE", "-c1", f"-r{RATE_HZ}", "-F20000", "-B200000")
 SNIFFED_BYTES = 64  # aplay reads less than this for a header, and the rest once the device is set
@@ -30,6 +30,7 @@ class Playback:
     volume_percent: int = 100
     stop: threading.Event = field(default_factory=threading.Event)
     on_start: Callable[[float], None] = lambda at_s: None  # given the time of the first sample
+    continues: bool = False  # a further part of the last message
 
 
 class Speaker(Protocol):
@@ -115,13 +116,17 @@ class FolderSpeaker:
     def play(self, playback: Playback) -> None:
         if not playback.is_speech:
             return
-        partial = self._folder / ".partial"
+        partial, last = self._folder / ".partial", self._folder / f"{self._count:06}.wav"
+        sound = at_volume(playback.sound, playback.volume_percent)
         try:
-            partial.write_bytes(to_wav(at_volume(playback.sound, playback.volume_percent)))
-            partial.rename(self._folder / f"{self._count + 1:06}.wav")
+            if playback.continues and last.exists():
+                extend_wav(last, sound)
+            else:
+                partial.write_bytes(to_wav(sound))
+                partial.rename(self._folder / f"{self._count + 1:06}.wav")
+                self._count += 1
         except OSError as error:
             raise SpeakerError(f"cannot write to {self._folder}: {error.strerror}") from None
-        self._count += 1
         playback.on_start(time.monotonic())
 
 

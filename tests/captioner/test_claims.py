@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from captioner.claims import safe
+from captioner.claims import quotable, safe
 
 
 def said(sentence):
@@ -109,3 +109,19 @@ def test_no_order_of_words_gets_a_claim_through(words):
     assert not kept & {"man", "her", "girls"}
     for claim in ({"empty", "road"}, {"no", "road"}, {"green", "traffic"}, {"ten", "banknote"}):
         assert not claim <= kept
+
+
+@pytest.mark.parametrize(
+    ("lines", "caption", "may"),
+    [
+        (["WALK"], "a black box on a pole", False),
+        (["DONT", "WALK"], "a sign", False),
+        (["Push button"], "a traffic light at a crossing", False),
+        (["TWENTY", "Bank of England"], "a sheet of paper", False),
+        (["500"], "a banknote in a hand", False),
+        (["The long walk to freedom"], "a printed cover", True),
+        (["Aspirin 500 mg"], "a white box", True),
+    ],
+)
+def test_text_is_not_volunteered_from_signals_or_banknotes(lines, caption, may):
+    assert quotable(lines, caption) == may

@@ -1,3 +1,4 @@
+import itertools
 import shutil
 import threading
 import time
@@ -7,44 +8,45 @@ import cv2
 import numpy as np
 import pytest
 
-from captioner.errors import PictureError
+from captioner.errors import PictureError, StoppedError
 from device_app import phrases
-from device_app.errors import CameraError, CaptureCancelledError, NoCameraError
+from device_app.errors import CameraError, NoCameraError
 from device_app.hardware.camera import LiveCamera
 from device_app.hardware.camera_files import FolderCamera, VideoCamera
 from device_app.hardware.camera_finder import CameraFinder
 from device_app.hardware.frames import MOST_CANDIDATES, SETTLED_AFTER_S, Frame, choose
+from device_app.shot import READING_SIDE, Shot
 
 from .fakes import Webcam, scene, wait_until, write_tree
 
 
 def stream(pictures, first_age_s=3600):
-    return iter([Frame(one, n / 30, first_age_s + n / 30) for n, one in enumerate(pictures)])
+    return iter([Frame(Shot(one), n / 30, first_age_s + n / 30) for n, one in enumerate(pictures)])
 
 
 def test_a_steady_wearer_gets_the_first_frame_that_began_after_the_press():
     pictures = [scene(0) for _ in range(9)]
     frames = stream(pictures)
-    assert choose(frames, pressed_s=1.5 / 30) is pictures[3]
+    assert choose(frames, pressed_s=1.5 / 30).picture is pictures[3]
     assert len(list(frames)) == 5
 
 
 def test_a_moving_wearer_gets_the_sharpest_of_a_few():
     pictures = [cv2.blur(scene(seed), (15, 1 if seed == 3 else 15)) for seed in range(20)]
     frames = stream(pictures)
-    assert choose(frames, pressed_s=0) is pictures[3]
+    assert choose(frames, pressed_s=0).picture is pictures[3]
     assert len(list(frames)) == 19 - MOST_CANDIDATES
 
 
 def test_a_waking_camera_is_given_time_to_settle():
     levels = [400] * 8 + list(range(250, 128, -10)) + [128] * 9
     chosen = choose(stream([scene(0, level) for level in levels], first_age_s=0), pressed_s=0)
-    assert np.array_equal(chosen, scene(0))
+    assert np.array_equal(chosen.picture, scene(0))
 
 
 def test_a_dark_room_is_not_waited_on_for_ever():
     frames = stream([scene(0, -100)] * 100, first_age_s=0)
-    assert not choose(frames, pressed_s=0).any()
+    assert not choose(frames, pressed_s=0).picture.any()
     assert next(frames).stream_age_s < SETTLED_AFTER_S + 0.2
 
 
@@ -68,7 +70,7 @@ def test_the_frame_is_from_after_the_press_and_in_rgb(webcam, streams, monkeypat
     with live(webcam, [], streams) as camera:
         for seed in range(1, 6):
             webcam.view = scene(seed)
-            assert np.array_equal(camera.capture(time.monotonic()), scene(seed))
+            assert np.array_equal(camera.capture(time.monotonic()).picture, scene(seed))
         wait_until(lambda: webcam.streaming == streams)
 
 
@@ -82,8 +84,20 @@ def test_an_unplugged_camera_is_announced_and_found_under_another_number(webcam,
         with pytest.raises(NoCameraError):
             camera.capture(time.monotonic())
         webcam.node, webcam.plugged_in = Path("video2"), True
-        assert np.array_equal(camera.capture(time.monotonic()), webcam.view)
+        assert np.array_equal(camera.capture(time.monotonic()).picture, webcam.view)
     assert news == [phrases.CAMERA_MISSING, phrases.CAMERA_FOUND]
+
+
+def test_a_jpeg_camera_gives_few_pixels_to_describe_and_all_to_read(webcam, monkeypatch):
+    monkeypatch.setattr("device_app.hardware.frames.SETTLED_AFTER_S", 0)
+    view = cv2.resize(scene(0), (1920, 1080), interpolation=cv2.INTER_NEAREST)
+    jpeg = cv2.imencode(".jpg", view[..., ::-1])[1].reshape(1, -1)
+    frames = itertools.cycle([jpeg, jpeg[:, :900], jpeg[:, :0]])  # USB loses parts of some
+    webcam.retrieve = lambda: (True, next(frames))
+    with live(webcam, [], streams=True) as camera:
+        shot = camera.capture(time.monotonic())
+    assert shot.picture.shape == (270, 480, 3)
+    assert np.abs(shot.at(READING_SIDE) - view.astype(int)).mean() < 2
 
 
 def test_a_hung_read_meets_the_deadline(webcam):
@@ -96,7 +110,7 @@ def test_a_hung_read_meets_the_deadline(webcam):
 def test_a_later_press_does_not_wait_for_a_slow_camera(webcam):
     webcam.stall_s, cancelled = 0.5, threading.Event()
     cancelled.set()
-    with live(webcam, [], streams=False) as camera, pytest.raises(CaptureCancelledError):
+    with live(webcam, [], streams=False) as camera, pytest.raises(StoppedError):
         camera.capture(time.monotonic(), cancelled)
 
 
@@ -147,10 +161,12 @@ def test_a_folder_shows_its_photos_in_turn_past_a_bad_one_and_round_again(album)
     (album / "1.png").write_bytes(b"")
     (album / "notes.txt").write_text("not a photo")
     camera = FolderCamera(album)
-    assert np.array_equal(camera.capture(0), scene(0))
+    assert np.array_equal(camera.capture(0).picture, scene(0))
     with pytest.raises(PictureError, match=r"1\.png: the file is empty"):
         camera.capture(0)
-    assert np.array_equal([camera.capture(0), camera.capture(0)], [scene(2), scene(0)])
+    assert np.array_equal(
+        [camera.capture(0).picture, camera.capture(0).picture], [scene(2), scene(0)]
+    )
 
 
 def test_a_video_moves_on_a_second_at_each_capture(tmp_path):
@@ -160,4 +176,4 @@ def test_a_video_moves_on_a_second_at_each_capture(tmp_path):
         writer.write(np.full((48, 64, 3), bgr, np.uint8))
     writer.release()
     camera = VideoCamera(file)
-    assert [camera.capture(0)[0, 0].argmax() for _ in range(3)] == [0, 2, 0]
+    assert [camera.capture(0).picture[0, 0].argmax() for _ in range(3)] == [0, 2, 0]

@@ -15,14 +15,16 @@ from PIL import Image
 
 from captioner.bundle import DEFAULT_BUNDLE
 from captioner.describer import Describer
-from captioner.errors import BundleError
 from device_app import phrases
 from device_app.cli import main
+from device_app.eyes import Eyes
 from device_app.journal import Journal
-from device_app.model import Model
 from device_app.sound import duration_s, from_wav
+from device_app.warm_up import WarmUp
 
 from .fakes import add_battery, scene, wait_until, write_tree
+
+EAN = "4006381333931"
 
 
 def invoke(*arguments):
@@ -67,11 +69,42 @@ def test_describe_gives_the_contract_and_audible_speech(album, tmp_path):
         "spoken",
         "thing",
         "latency_ms",
+        "whole_ms",
     ]
     assert seen["caption"].islower()
     assert (dark["verdict"], dark["caption"]) == ("unusable", None)
     assert dark["spoken"] in phrases.FLAWS.values()
     assert (result.exit_code, speech_s(wav) > 2) == (0, True)
+
+
+def test_read_gives_the_contract_and_does_the_rest_after_a_bad_photo(sheet, tmp_path):
+    marks = {(60, 60, 50): "Take 2 tablets", (60, 140, 50): "with water", (200, 300, "EAN13"): EAN}
+    Image.fromarray(sheet(marks)).save(photo := tmp_path / "label.jpg")
+    Image.new("RGB", (320, 240)).save(dark := tmp_path / "dark.png")
+    result = invoke("read", "--json", "--wav", tmp_path / "a.wav", tmp_path / "gone", photo, dark)
+    bad, label, nothing = objects(result.stdout)
+    assert (result.exit_code, list(bad)) == (1, ["file", "error"])
+    assert (label["text"], label["codes"]) == ("Take 2 tablets\nwith water", [EAN])
+    assert label["spoken"] == "Take 2 tablets with water Barcode: 4 0 0, 6 3 8, 1 3 3, 3 9 3, 1."
+    assert 0 < label["first_words_ms"] < label["latency_ms"]
+    assert nothing["spoken"] == "I see no text. Too dark. Turn on a light."
+    assert speech_s(tmp_path / "a.wav") > 8
+
+
+def test_a_description_goes_on_with_the_large_words_unless_it_is_quick(sheet, tmp_path):
+    marks = {(90, 150, 110): "CRUSHED", (90, 290, 100): "Tomatoes", (90, 500, 11): "keep cool"}
+    Image.fromarray(sheet(marks)).save(photo := tmp_path / "tin.png")
+    quick, whole = (invoke("describe", *more, photo).stdout.strip() for more in (["--quick"], []))
+    assert whole == f"{quick} It says: crushed, Tomatoes."
+
+
+def test_a_read_is_one_message_and_stays_out_of_the_journal(earsight, run_options, sheet, tmp_path):
+    marks = {(60, 60 + 80 * row, 40): f"<speak> secret line {row}" for row in range(5)}
+    Image.fromarray(sheet(marks)).save(tmp_path / "album/0.png")
+    heard = earsight(*run_options, typed="r\n").stdout.splitlines()
+    assert [line.count("secret line") for line in heard] == [0, 5]
+    assert [speech_s(wav) > 6 for wav in sorted((tmp_path / "audio").iterdir())] == [False, True]
+    assert b"secret" not in Journal(tmp_path / "state").file.read_bytes()
 
 
 def test_each_bad_photo_gets_one_line_and_the_rest_are_done(album):
@@ -112,7 +145,7 @@ def test_piped_lines_are_spoken_in_turn_and_logged(earsight, run_options, sysfs,
     result = earsight(*run_options, typed="\n\n\nA\r\nr\nwhat\ns")
     heard = result.stdout.splitlines()
     assert (result.returncode, len(heard), heard[0]) == (0, 7, phrases.READY)
-    assert heard[4:6] == [heard[3], phrases.CANNOT_READ]
+    assert heard[4:6] == [heard[3], phrases.NO_TEXT]
     assert heard[6].startswith("Battery 80 percent.")
     assert "'what' is not a gesture" in result.stderr
     assert [speech_s(wav) > 0.5 for wav in (tmp_path / "audio").iterdir()] == [True] * 7
@@ -136,14 +169,14 @@ def test_broken_settings_and_a_broken_model_are_announced_and_it_carries_on(
 
 
 @pytest.mark.parametrize("step", ["__init__", "warm_up"])
-def test_any_failure_to_load_the_model_is_announced(step, monkeypatch):
+def test_any_failure_to_load_the_model_is_announced(step, monkeypatch, tmp_path, caplog):
     def fail(*_):
         raise MemoryError
 
     monkeypatch.setattr(Describer, step, fail)
     news = []
-    with pytest.raises(BundleError, match="MemoryError"):
-        Model(None, news.append).describe(scene(0))
+    WarmUp(Eyes(None, tmp_path), news.append).run()
+    assert "MemoryError" in caplog.text
     assert [notice.words for notice in news] == [phrases.MODEL_BROKEN]
 
 
@@ -172,7 +205,7 @@ def test_it_reports_ready_to_systemd_and_stops_cleanly(run_options, tmp_path):
 def test_the_device_opens_no_network_socket_and_loads_no_torch(earsight, run_options, tmp_path):
     strace = ["strace", "-f", "--seccomp-bpf", "-e", "socket,openat", "-o", tmp_path / "trace"]
     environment = {name: value for name, value in os.environ.items() if name[:4] != "ORT_"}
-    result = earsight(*run_options, typed="\n", under=strace, env=environment)
+    result = earsight(*run_options, typed="\nr\n", under=strace, env=environment)
     assert result.returncode == 0, result.stderr
     trace = (tmp_path / "trace").read_text()
     assert "libespeak-ng" in trace and "onnxruntime" in trace  # the trace saw both processes

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from captioner.description import Description
+from captioner.errors import ReaderError
 from device_app import phrases
 from device_app.assembly import assemble
 from device_app.errors import (
@@ -20,8 +21,9 @@ from device_app.errors import (
     VoiceError,
 )
 from device_app.events import KeyEvent, Notice, TypedLine
+from device_app.eyes import Answer
 from device_app.journal import Journal
-from device_app.responder import Responder
+from device_app.responder import PARTS_AHEAD, Responder
 from device_app.settings import JournalSettings, Settings
 from device_app.sound import CLICK, FAULT, HELD
 
@@ -38,11 +40,12 @@ class Device:
         self.output, self.name, self.rate_wpm = "card", "en-us", 175
         self.model_may_answer = threading.Event()
         self.model_may_answer.set()
-        self.captures = self.captions = 0
+        self.captures = self.captions = self.lines_read = 0
+        self.lines, self.headline = ["One line."], list
         self.state = state
         self.events = queue.SimpleQueue()
         self._clock_s = time.monotonic() + 3600  # ahead, so a slow machine cannot split a gesture
-        hardware = {"camera": self, "describe": self.describe, "voice": self, "speaker": self}
+        hardware = {"camera": self, "eyes": self, "voice": self, "speaker": self}
         self.daemon = assemble(
             parts, self.events, settings, **hardware, sysfs=sysfs, state=state, echo=len
         )
@@ -58,10 +61,18 @@ class Device:
         self.captures += 1
         return self.captures
 
-    def describe(self, number):
+    def describe(self, number, stop):
         self.captions += 1
         self.model_may_answer.wait()
-        return Description("maybe", 0.5, "caption", f"view {number}", "glance")
+        return Answer(Description("maybe", 0.5, "caption", f"view {number}", "glance"))
+
+    def go_on(self, answer, number, stop):
+        yield from self.headline()
+
+    def read(self, number, stop):
+        for line in self.lines:
+            self.lines_read += 1
+            yield None, line
 
     def say(self, words):
         if self.name != "en-us":
@@ -165,9 +176,9 @@ def test_three_presses_repeat_what_came_before_them_though_their_first_two_spoke
     device.press()
     device.hears("Maybe view 1.", "Maybe view 2.")
     device.press(after_s=0.2)
-    device.hears("Maybe view 1.", "Maybe view 2.", phrases.CANNOT_READ)
+    device.hears("Maybe view 1.", "Maybe view 2.", "One line.")
     device.press(after_s=0.2)
-    device.hears("Maybe view 1.", "Maybe view 2.", phrases.CANNOT_READ, "Maybe view 1.")
+    device.hears("Maybe view 1.", "Maybe view 2.", "One line.", "Maybe view 1.")
 
 
 def test_three_presses_during_speech_repeat_that_speech(device):
@@ -177,7 +188,45 @@ def test_three_presses_during_speech_repeat_that_speech(device):
     for after_s in (1, 0.2, 0.2):
         device.press(after_s)
     wait_until(lambda: device.speech.count("Maybe view 1.") == 2)
-    assert device.captures == 1
+    assert device.captions == 1
+
+
+def test_a_read_speaks_its_first_line_before_the_rest_is_known(device):
+    def slow_page():
+        yield "First."
+        wait_until(lambda: device.speech)
+        yield "Second."
+
+    device.lines = slow_page()
+    device.type("read", "again")
+    assert device.speech == ["First.", "Second."] * 2
+    assert [(row.action, row.spoken) for row in device.rows(2)] == [("read", None), ("again", None)]
+
+
+def test_a_press_stops_both_the_speech_and_the_work_of_a_long_read(device):
+    device.lines, device.speaks_at_length = [f"Line {n}." for n in range(500)], True
+    device.press(role="read")
+    device.hears("Line 0.")
+    device.press()
+    assert [row.outcome for row in device.rows(2)] == ["spoken", "silenced"]
+    assert device.speech == device.stopped == ["Line 0."]
+    assert device.lines_read <= PARTS_AHEAD + 2
+
+
+def test_the_headline_never_delays_the_description(device):
+    device.headline = lambda: wait_until(lambda: device.speech) and ["It says: tea."]
+    device.type("describe", "again")
+    assert device.speech == ["Maybe view 1.", "It says: tea."] * 2
+
+
+def test_a_fault_after_the_first_sentence_is_spoken_too(device):
+    def broken():
+        raise ReaderError("gone")
+
+    device.headline = broken
+    device.type("describe")
+    assert device.speech == ["Maybe view 1.", phrases.READER_BROKEN]
+    assert device.rows(1)[0].fault == "gone"
 
 
 def test_presses_never_pile_up(device):

@@ -4,7 +4,11 @@ from typing import get_args
 import pytest
 
 from captioner.description import Description, Flaw
+from captioner.reading.codes import Code
+from captioner.reading.reader import Overrun
+from captioner.reading.trust import Line
 from device_app import phrases
+from device_app.recognition import Match
 
 
 @pytest.mark.parametrize(
@@ -29,3 +33,36 @@ def test_status_tells_what_is_known():
     midnight, afternoon = datetime(2025, 1, 1, 0, 5), datetime(2025, 1, 1, 12, 30)
     assert phrases.status(0, True, midnight) == "Battery 0 percent, charging. It is 12:05 AM."
     assert phrases.status(None, False, afternoon) == "Battery level unknown. It is 12:30 PM."
+
+
+@pytest.mark.parametrize(
+    ("found", "heard"),
+    [
+        (
+            Line(("DO", "NOT", "take", "25", "MG"), frozenset({3})),
+            "do not take doubtful number 25, MG",
+        ),
+        (Line(("Call", "08001234")), "Call 0 8 0, 0 1 2, 3 4"),
+        (Code("96385074", "bars"), "Barcode: 9 6 3, 8 5 0, 7 4."),
+        (Code("https://bank.test@other.test/pay", "square"), "QR code, a link: other.test/pay."),
+        (Code("a\x01" + "b" * 500, "square"), f"QR code: a {'b' * 98}, and more."),
+        (
+            Overrun(frozenset({"left", "bottom"})),
+            "The text runs off the edge. Look further left and down.",
+        ),
+        (
+            Overrun(frozenset({"left", "right"})),
+            "The text runs off both sides. Move it further away.",
+        ),
+    ],
+)
+def test_what_is_read_can_be_followed_by_ear(found, heard):
+    assert phrases.finding(found, None) == heard
+
+
+def test_only_a_barcode_makes_a_name_a_fact():
+    seen = Description("sure", 0.9, "a bottle", "a bottle", "close")
+    assert phrases.description(seen, Match("My pills", False)) == "Looks like your pills. A bottle."
+    assert phrases.description(seen, Match("my pills", True)).startswith(
+        "Your pills, by its barcode."
+    )

@@ -139,7 +139,7 @@ def try_the_service(ear):
     button.answer(times=3)
     ear.hears(dark.spoken, "three presses")
     button.answer(times=2)
-    ear.hears(phrases.CANNOT_READ, "two presses")
+    ear.hears(phrases.no_text("dark"), "two presses")
     status = button.answer(held_s=1.2, rows=2)
     check(status.action == "status" and status.latency_ms > 1100, "a hold is answered at release")
     time.sleep(0.5)

@@ -20,8 +20,8 @@ from pathlib import Path
 import click
 import psutil
 
-from captioner.describer import Describer
 from device_app.assembly import assemble
+from device_app.eyes import Eyes
 from device_app.hardware.buttons import Buttons
 from device_app.hardware.camera import LiveCamera
 from device_app.hardware.speaker import AlsaSpeaker
@@ -39,10 +39,10 @@ class Rig(AlsaSpeaker):
 
     def __init__(self, parts, folder, model_every):
         super().__init__("null")
-        self.pressed = self.empty = self.captions = 0
+        self.pressed, self.empty, self.calls = 0, 0, Counter()
         self.sound_works = self.model_works = True
-        self.model_every, self.describer = model_every, Describer()
-        self.describer.warm_up()
+        self.model_every, self.eyes, self.seen = model_every, Eyes(None, folder), {}
+        self.eyes.warm_up()
         self.journal, self.webcam = Journal(folder), Webcam(Path("video0"), period_s=0.01)
         self.battery = add_battery(folder / "sys", capacity=80, current_now=-500_000)
         self.bus = InputBus(folder / "input")
@@ -57,7 +57,7 @@ class Rig(AlsaSpeaker):
             self.events,
             settings,
             camera=parts.enter_context(camera),
-            describe=self.describe,
+            eyes=self,
             voice=self.voice,
             speaker=self,
             sysfs=folder / "sys",
@@ -71,13 +71,22 @@ class Rig(AlsaSpeaker):
         parts.callback(main_loop.join)
         parts.callback(post, "quit")
 
-    def describe(self, picture):
+    def describe(self, shot, stop):
+        return self._now_and_then("describe", lambda: self.eyes.describe(shot, stop))
+
+    def go_on(self, answer, shot, stop):
+        return self._now_and_then("go on", lambda: list(self.eyes.go_on(answer, shot, stop)))
+
+    def read(self, shot, stop):
+        return self._now_and_then("read", lambda: list(self.eyes.read(shot, stop)))
+
+    def _now_and_then(self, job, work):
         if not self.model_works:
             raise RuntimeError("the model failed")
-        if self.captions % self.model_every == 0:
-            self.seen = self.describer.describe(picture)
-        self.captions += 1
-        return self.seen
+        if self.calls[job] % self.model_every == 0:
+            self.seen[job] = work()
+        self.calls[job] += 1
+        return self.seen[job]
 
     def outputs(self):
         return ["null" if self.sound_works else "hw:NoSuchCard"]

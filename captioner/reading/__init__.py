@@ -1,0 +1,1 @@
+"""Text and barcodes in a picture."""

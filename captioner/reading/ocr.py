@@ -1,0 +1,107 @@
+"""RapidOCR's two PP-OCR models: where lines are, and what they say.
+
+Its own runner is not used. That reads every line before it gives the first, pads short lines,
+cannot be stopped, and imports an HTTP client, which opens a socket.
+"""
+
+import math
+from collections.abc import Sequence
+from importlib.resources import files
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from captioner.errors import ReaderError
+from captioner.graph import Stop, open_graph, run
+from captioner.picture import Picture, resized
+from captioner.reading.boxes import Box
+
+MODELS = ("PP-OCRv6_det_small", "PP-OCRv6_rec_small")
+STRIDE = 32  # the finder's sides are multiples of this
+INKED, LINE = 0.2, 0.4  # the finder's least chance: for a pixel, and over a line
+MOST_LINES = 400
+STRIP_HEIGHT, WIDEST_STRIP = 48, 2400
+# The mean and spread of blue, green and red that each model was trained with.
+FINDER_LEVELS = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+RECOGNISER_LEVELS = (127.5,) * 3, (127.5,) * 3
+
+
+class Word(NamedTuple):
+    text: str
+    chance: float  # the mean over its letters
+    weakest: float  # of its letters, and of there being no other letter between them
+
+
+class Ocr:
+    def __init__(self) -> None:
+        try:
+            folder = Path(str(files("rapidocr")), "models")
+            self._finder, self._recogniser = (
+                open_graph(folder / f"{name}.onnx") for name in MODELS
+            )
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise ReaderError("the text models will not load: reinstall rapidocr") from error
+        letters = self._recogniser.get_modelmeta().custom_metadata_map["character"]
+        self._letters = ["", *letters.splitlines(), " "]
+
+    def find(self, picture: Picture, pixels: float, stop: Stop | None = None) -> list[Box]:
+        """The largest lines first, as seen in a copy of the picture with about that many pixels."""
+        size = np.array(picture.shape[1::-1])
+        seen = np.round(size * math.sqrt(pixels / size.prod()) / STRIDE).clip(1, 80) * STRIDE
+        feed = {"x": _as_input(resized(picture, *seen.astype(int)), *FINDER_LEVELS)}
+        ink = run(self._finder, feed, stop)[0][0, 0]
+        mask = cv2.dilate((ink > INKED).view(np.uint8), np.ones((2, 2), np.uint8))
+        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        boxes = []
+        for outline in outlines:
+            if (
+                min(cv2.minAreaRect(outline)[1]) >= 2
+                and (mean := _mean_within(ink, outline)) >= LINE
+            ):
+                (x, y), (a, b), degrees = cv2.minAreaRect((outline * size / seen).astype("f"))
+                angle = math.radians(degrees + 90 * (b > a))
+                boxes.append(Box(x, y, max(a, b), min(a, b), angle, mean))
+        return sorted(boxes, key=lambda box: -box.size)[:MOST_LINES]
+
+    def recognise(self, strip: Picture, stretch: float, stop: Stop | None = None) -> list[Word]:
+        width = stretch * STRIP_HEIGHT * strip.shape[1] / len(strip)
+        width = 8 * round(min(max(width, STRIP_HEIGHT), WIDEST_STRIP) / 8)
+        feed = {"x": _as_input(resized(strip, width, STRIP_HEIGHT), *RECOGNISER_LEVELS)}
+        return decode(run(self._recogniser, feed, stop)[0][0], self._letters)
+
+
+def decode(chances: NDArray[np.float32], letters: Sequence[str]) -> list[Word]:
+    """Greedy CTC, from (places, letters). Letter 0 is the blank."""
+    best, words = chances.argmax(1).tolist(), []
+    runs = [(letter, list(own)) for letter, own in groupby(range(len(best)), best.__getitem__)]
+    for is_space, group in groupby(runs, lambda each: letters[each[0]].isspace()):
+        inked = [(letter, places) for letter, places in group if letter]
+        if is_space or not inked:
+            continue
+        peaks = [float(chances[places, letter].max()) for letter, places in inked]
+        weakest, last = min(peaks), len(letters) - 1
+        for (before, ended), (after, begun) in pairwise(inked):
+            between = chances[ended[-1] + 1 : begun[0], list({0, before, after, last})]
+            weakest = min(weakest, float(between.sum(1).min(initial=1)))  # a faint decimal point
+        text = "".join(letters[letter] for letter, _ in inked)
+        words.append(Word(text, sum(peaks) / len(peaks), weakest))
+    return words
+
+
+def _as_input(
+    picture: Picture, mean: Sequence[float], spread: Sequence[float]
+) -> NDArray[np.float32]:
+    planes = picture.transpose(2, 0, 1)[::-1].astype(np.float32, order="C")
+    planes -= np.array(mean, np.float32)[:, None, None]
+    planes /= np.array(spread, np.float32)[:, None, None]
+    return planes[None]
+
+
+def _mean_within(ink: NDArray[np.float32], outline: cv2.typing.MatLike) -> float:
+    x, y, width, height = cv2.boundingRect(outline)
+    inside = cv2.fillPoly(np.zeros((height, width), np.uint8), [outline], (1,), offset=(-x, -y))
+    return cv2.mean(ink[y : y + height, x : x + width], inside)[0]

@@ -1,0 +1,109 @@
+"""The lines of one picture: turned the right way up, and each recognised only when asked for."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from captioner.graph import Stop
+from captioner.picture import Picture, halved
+from captioner.reading.boxes import Box, Edge
+from captioner.reading.ocr import STRIP_HEIGHT, Ocr, Word
+from captioner.reading.trust import NUMBER, Line, mean_chance, trusted
+
+CLOCKWISE: tuple[Edge, ...] = ("top", "right", "bottom", "left")
+WITNESSES = 4  # lines that may be asked which way is up
+LEAST_LEAD, CLEAR_LEAD, AMPLE_LEAD = 0.5, 3.5, 5.5  # in letters that are read with certainty
+HOPELESS, LEGIBLE, CERTAIN, BEYOND_DOUBT = 0.5, 0.92, 0.97, 0.99  # mean chances of a line
+
+
+class Cut(NamedTuple):
+    """One way to show the recogniser a line."""
+
+    ends: float  # margins
+    sides: float
+    stretch: float
+
+
+FIRST_CUT, SECOND_CUT = Cut(1.2, 1, 1.05), Cut(2.4, 0.7, 1.15)
+
+
+class Page:
+    def __init__(
+        self, ocr: Ocr, picture: Picture, found: Sequence[Box], stop: Stop | None, turns: int
+    ) -> None:
+        """`picture` has been given that many quarter turns anticlockwise."""
+        self.turns = turns
+        self._ocr, self._picture, self._stop = ocr, picture, stop
+        self._halvings = [picture]
+        self._read: dict[tuple[Box, Cut], list[Word]] = {}
+        long = [box for box in found if box.length >= 1.5 * box.height] or found
+        axis = cmath.phase(sum(box.length**2 * cmath.exp(2j * box.angle) for box in long)) / 2
+        lead = self._lead(axis, [box.facing(axis) for box in long if box.lies_along(axis)])
+        self._settled, self.lead = abs(lead) >= CLEAR_LEAD, abs(lead)
+        self.angle = axis + math.pi * (lead < 0)  # the direction in which most of the text reads
+        boxes = [box.facing(axis) for box in found]
+        self.boxes = [box.flipped() for box in boxes] if lead < 0 else boxes
+
+    @property
+    def upright_turns(self) -> int:
+        more = round(self.angle / (math.pi / 2)) if self.lead >= LEAST_LEAD else 0
+        return (self.turns + more) % 4
+
+    def edges(self, box: Box) -> set[Edge]:
+        """Those that a line runs into, of the picture as it was taken."""
+        touched = filter(None, box.touches(self._picture))
+        return {CLOCKWISE[(CLOCKWISE.index(edge) + self.turns) % 4] for edge in touched}
+
+    def line(self, box: Box) -> Line | None:
+        if not (self._settled and box.lies_along(self.angle)) and not self._legible(box):
+            box = max(box, box.flipped(), key=lambda way: _evidence(self._words(way)))
+        words = again = self._words(box)
+        has_numbers = any(NUMBER.search(word.text) for word in words)
+        if mean_chance(words) > HOPELESS and (has_numbers or mean_chance(words) < CERTAIN):
+            words, again = sorted(
+                [words, self._words(box, SECOND_CUT)], key=_evidence, reverse=True
+            )
+        return trusted(words, again, box.touches(self._picture))
+
+    def _lead(self, axis: float, boxes: list[Box]) -> float:
+        """How much better the large lines read along `axis` than against it."""
+        large = sorted(boxes, key=lambda box: -box.length * box.height)[:WITNESSES]
+        lead = 0.0
+        for box in sorted(large, key=lambda box: box.length / box.size):  # the quickest first
+            lead += _evidence(self._words(box))
+            if not self._legible(box, BEYOND_DOUBT):
+                lead -= _evidence(self._words(box.flipped()))
+            if abs(lead) >= AMPLE_LEAD:
+                break
+        return lead
+
+    def _legible(self, box: Box, least: float = LEGIBLE) -> bool:
+        words = self._words(box)
+        return mean_chance(words) >= least and any(word.text.isascii() for word in words)
+
+    def _words(self, box: Box, cut: Cut = FIRST_CUT) -> list[Word]:
+        if (box, cut) not in self._read:
+            self._read[box, cut] = self._ocr.recognise(
+                self._strip(box, cut), cut.stretch, self._stop
+            )
+        return self._read[box, cut]
+
+    def _strip(self, box: Box, cut: Cut) -> Picture:
+        """Large letters are cut from a smaller copy, which is as good and much faster."""
+        level = 0
+        while box.size >= 2 * STRIP_HEIGHT and min(self._halvings[level].shape[:2]) > 1:
+            box, level = box.halved(), level + 1
+            if level == len(self._halvings):
+                self._halvings.append(halved(self._halvings[-1]))
+        return box.cut_from(self._halvings[level], cut.ends, cut.sides)
+
+
+def _evidence(words: Sequence[Word]) -> float:
+    """About how many letters were read with certainty. Figures read much the same upside down."""
+    return sum(
+        word.chance**6 * (1 if letter.isalpha() else 0.4)
+        for word in words
+        for letter in word.text
+        if letter.isascii() and letter.isalnum()
+    )

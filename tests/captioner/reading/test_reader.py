@@ -1,0 +1,94 @@
+"""The real OCR models and zxing, on drawn pages."""
+
+import cv2
+import numpy as np
+import pytest
+
+from captioner.errors import StoppedError
+from captioner.graph import Stop
+from captioner.picture import read_picture
+from captioner.reading.codes import Code, clear_codes, faint_codes
+from captioner.reading.reader import Overrun, Reader
+from captioner.reading.trust import Line
+
+LEFT = ["Rinse the rice", "and boil it for", "twenty minutes"]
+RIGHT = ["Store in a cool", "and dry place", "away from light"]
+
+
+@pytest.fixture(scope="module")
+def reader():
+    return Reader()
+
+
+def lines(reader, picture):
+    return [each.text for each in reader.read(picture) if isinstance(each, Line)]
+
+
+def column(x, texts, top=200, size=34):
+    return {(x, top + row * size * 3 // 2, size): text for row, text in enumerate(texts)}
+
+
+@pytest.mark.parametrize("quarter_turns", range(4))
+def test_columns_come_in_order_whichever_way_up(reader, sheet, quarter_turns):
+    page = sheet({(150, 70, 64): "Cooking with rice"} | column(60, LEFT) | column(450, RIGHT))
+    turned = np.ascontiguousarray(np.rot90(page, quarter_turns))
+    assert lines(reader, turned) == ["Cooking with rice", *LEFT, *RIGHT]
+
+
+def test_a_table_is_read_along_its_rows(reader, sheet):
+    people, doses = ["Adults", "Children"], ["2 tablets a day", "1 tablet a day"]
+    page = sheet(column(60, people) | column(400, doses))
+    assert lines(reader, page) == ["Adults", "2 tablets a day", "Children", "1 tablet a day"]
+
+
+def test_small_print_is_read_at_full_resolution(reader, sheet):
+    texts = [f"{left} then {right.lower()}" for left in LEFT for right in RIGHT]
+    assert lines(reader, sheet(column(700, texts, top=800, size=20), (2592, 1944))) == texts
+
+
+@pytest.mark.parametrize(("turns", "edge"), list(enumerate(["right", "top", "left", "bottom"])))
+def test_text_that_runs_off_tells_where_and_its_number_is_doubtful(reader, sheet, turns, edge):
+    page = np.rot90(sheet({(385, 200, 60): "Dose per day 250"}), turns)
+    line, overrun = reader.read(np.ascontiguousarray(page))
+    assert (line.words[:3], line.doubtful) == (("Dose", "per", "day"), {3})
+    assert overrun == Overrun(frozenset({edge}))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 4000), (4000, 3), (300, 400)])
+def test_noise_of_any_shape_holds_nothing(reader, shape):
+    noise = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
+    assert [*reader.read(noise), *reader.headline(noise)] == []
+
+
+def test_a_scene_has_no_headline(reader, samples):
+    assert reader.headline(read_picture(samples / "cat.jpg")) == []
+
+
+def test_a_stop_ends_the_work(reader, sheet):
+    reading = reader.read(sheet(column(60, LEFT)), stop := Stop())
+    assert next(reading).text == LEFT[0]
+    stop.set()
+    with pytest.raises(StoppedError):
+        list(reading)
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "kind"),
+    [
+        ("EAN13", "4006381333931", "bars"),
+        ("UPCA", "036000291452", "bars"),
+        ("EAN8", "96385074", "bars"),
+        ("Code128", "LOT-42", "bars"),
+        ("QRCode", "https://example.test/é", "square"),
+        ("DataMatrix", "batch 7", "square"),
+    ],
+)
+def test_codes_are_given_as_they_are_printed(sheet, form, text, kind):
+    assert clear_codes(sheet({(200, 200, form): text})) == [Code(text, kind)]
+
+
+def test_a_slanted_barcode_is_straightened(sheet):
+    turn = cv2.getRotationMatrix2D((400, 300), 40, 0.8)
+    page = cv2.warpAffine(sheet({(230, 220, "EAN13"): "4006381333931"}), turn, (800, 600))
+    assert clear_codes(page) == []
+    assert faint_codes(page, "") == [Code("4006381333931", "bars")]
