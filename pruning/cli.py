@@ -6,16 +6,16 @@ import logging
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from captioner.describer import Describer, LookChoice
-from captioner.description import Description
 from captioner.errors import EarsightError
 from captioner.training.datasets import read_set
+from captioner.words import tokenize
 
 if TYPE_CHECKING:
     from pruning.rankings import Ranking
@@ -128,7 +128,7 @@ def export(folder: Path, out: Path, checkpoints: Path | None) -> None:
 @click.option(
     "--split",
     type=click.Choice(["train", "val", "test", "all"]),
-    help="Default: val, or all of a set without it.",
+    help="Default: val, or all of a set that the model has not met.",
 )
 @click.option("--look", type=click.Choice(["auto", "glance", "close"]), default="auto")
 @click.option("--style", help="Default: the set's own if the model has it, else the wearer's.")
@@ -147,21 +147,52 @@ def evaluate(
     from captioner.training.evaluation import describe_all, measures, rouge_bands
 
     found = read_set(data)
-    split = split or (
-        "val" if any(p.split == "val" for p in found.photos) and found.has_splits else "all"
-    )
-    photos = [photo for photo in found.photos if split in (photo.split, "all")]
-    if not photos:
-        raise EarsightError(f"{data} has no {split} photos")
+    own = found.photos[0].style
+    with ExitStack() as models:
+        describers = [models.enter_context(_describer(each)) for each in (folder, against) if each]
+        split = split or found.unseen_split(any(own in each.styles for each in describers))
+        photos = [photo for photo in found.photos if split in (photo.split, "all")]
+        if not photos:
+            raise EarsightError(f"{data} has no {split} photos: choose others with --split")
+        answers = [
+            describe_all(each, photos, look, style or (own if own in each.styles else None))
+            for each in describers
+        ]
+    captions = ([tokenize(answer.caption or "") for answer in each] for each in answers)
+    bands = rouge_bands(*captions) if against else {}
+    _show({"split": split, **measures(photos, answers[0]), **bands}, as_json)
 
-    def answers_of(model: Path) -> list[Description]:
-        with _describer(model) as describer:
-            own = photos[0].style if photos[0].style in describer.styles else None
-            return describe_all(describer, photos, look, style or own)
 
-    answers = answers_of(folder)
-    bands = rouge_bands(answers, answers_of(against)) if against else {}
-    _show({**measures(photos, answers), **bands}, as_json)
+@main.command()
+@click.argument("folders", metavar="RUN...", nargs=-1, required=True, type=FOLDER)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Default: report.html in the first RUN.",
+)
+@click.option(
+    "--bench",
+    "benches",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file of what `earsight bench --json` printed.",
+)
+@click.option(
+    "--photos", type=click.IntRange(1), default=100, show_default=True, help="To try each model on."
+)
+def report(
+    folders: tuple[Path, ...], out: Path | None, benches: tuple[Path, ...], photos: int
+) -> None:
+    """Write one HTML page on what pruning cost these runs."""
+    from pruning.report.benches import read_benches
+    from pruning.report.page import page
+    from pruning.report.study import studies_of
+
+    out = out or folders[0] / "report.html"
+    measured = [bench for file in benches for bench in read_benches(file)]
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(page(*studies_of(folders, photos), measured), "utf-8", errors="replace")
+    click.echo(f"The report is {out}")
 
 
 @main.command("data")

@@ -57,6 +57,20 @@ class RunFolder:
     def checkpoint(self, stage: str) -> Path:
         return self.path / f"{stage}.safetensors"
 
+    def origin(self) -> Path:
+        """The checkpoint that its pruning began with, or with an earlier run's."""
+        if not (start := self.plan.start):
+            return self.checkpoint("unpruned")
+        unpruned = start / "unpruned.safetensors"
+        return unpruned if unpruned.exists() else start / "glance.safetensors"
+
+    def result(self) -> Path:
+        """Its glance, or its unpruned model if it has not been pruned."""
+        stage = "glance" if any(self.path.glob("glance*")) else "unpruned"
+        if not self.checkpoint(stage).exists():
+            raise EarsightError(f"{self.path} has not finished training: run its command again")
+        return self.checkpoint(stage)
+
     def features(self, name: str, view: int) -> Path:
         return self.path / "features" / f"{name}-{view}.npy"
 

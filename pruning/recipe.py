@@ -28,9 +28,6 @@ class Base(BaseModel, extra="forbid"):
     weights: str  # a name on the Hugging Face hub, or a safetensors file
     side: int = Field(ge=28, le=448)
     fit: Fit
-
-
-class Close(Base):
     reinforce: Reinforcement | None = None
 
 
@@ -47,10 +44,11 @@ class Glance(BaseModel, extra="forbid"):
 class Recipe(BaseModel, extra="forbid"):
     format: int = Field(1, le=1)
     name: str
+    after: str | None = None  # a recipe to carry out first and train on from, unless given a start
     data: CorpusSettings = CorpusSettings()
     decoder: DecoderShape = DecoderShape()
     unpruned: Base
-    close: Close | None = None
+    close: Base | None = None
     glance: Glance
     export: Export = Export()
     calibrate: Calibrating = Calibrating()
@@ -69,7 +67,7 @@ def read_recipe(name: str) -> Recipe:
     own = {file.stem: file for file in sorted(RECIPES.glob("*.toml"))}
     file = own.get(name, Path(name))
     try:
-        return Recipe.model_validate(
+        recipe = Recipe.model_validate(
             {"name": file.stem} | tomllib.loads(file.read_text("utf-8-sig"))
         )
     except OSError:
@@ -80,3 +78,6 @@ def read_recipe(name: str) -> Recipe:
         raise RecipeError(f"in the recipe {name}, {key}: {first['msg'].lower()}") from None
     except ValueError as error:
         raise RecipeError(f"the recipe {name} is not valid UTF-8 TOML: {error}") from None
+    if recipe.after and recipe.after not in own:
+        recipe.after = str((file.parent / recipe.after).resolve())
+    return recipe

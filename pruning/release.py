@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from captioner.bundle import Bundle
@@ -17,6 +18,7 @@ from captioner.training.network import Network
 from pruning.run import Run
 
 SCORED_PHOTOS = 1000  # of each validation set
+FAMILIAR_PHOTOS = 25_000  # at most, to find the kinds of photo that a look knows
 
 
 def release(run: Run, folder: Path, checkpoints: Path | None = None) -> None:
@@ -24,13 +26,10 @@ def release(run: Run, folder: Path, checkpoints: Path | None = None) -> None:
     for target in (folder, checkpoints):
         if target and target.exists() and any(target.iterdir()):
             raise EarsightError(f"{target} already exists: choose a new folder")
-    pruned = run.folder.checkpoint("glance").exists()
-    half_pruned = any(run.folder.path.glob("glance-*"))
-    if not pruned and (half_pruned or not run.folder.checkpoint("unpruned").exists()):
-        raise EarsightError(f"{run.folder.path} has not finished training: run its command again")
-    networks: dict[LookName, Network] = {"glance": run.glance() if pruned else run.unpruned()}
+    result = run.folder.result()
+    networks: dict[LookName, Network] = {"glance": Network.load(result)}
     experience: dict[LookName, Experience] = {
-        "glance": _experience(run, networks["glance"], "glance" if pruned else "unpruned")
+        "glance": _experience(run, networks["glance"], result.stem)
     }
     if run.folder.checkpoint("close").exists():
         networks["close"] = run.close()
@@ -53,7 +52,11 @@ def release(run: Run, folder: Path, checkpoints: Path | None = None) -> None:
 
 
 def _experience(run: Run, network: Network, name: str) -> Experience:
-    wholes = run.features(network.encoder, name)[0][run.corpus.rows("train"), 0]
+    features, rows = run.features(network.encoder, name)[0], run.corpus.rows("train")
+    some = rows[:: 1 + len(rows) // FAMILIAR_PHOTOS]
+    wholes = np.concatenate(
+        [features[some[at:][:256]][:, 0].copy() for at in range(0, len(some), 256)]
+    )
     return Experience(
         range_samples(run.corpus.photos, network.encoder.side), torch.tensor(wholes).float()
     )

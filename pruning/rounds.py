@@ -19,7 +19,7 @@ from pruning.rankings import Choice
 from pruning.repair import repair
 from pruning.scores import by_layer
 from pruning.settings import Pruning
-from pruning.trial import trial
+from pruning.trial import trial, validation_sample
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +34,10 @@ def rounds(
     """The network after each round, going on from whatever rounds it has had."""
 
     def measured(network: Network) -> dict[str, float]:
-        count = settings.scored_photos
-        return workers.by_lead(lambda: trial(network, photos, count)) if count else {}
+        if not settings.scored_photos:
+            return {}
+        chosen = validation_sample(photos, settings.scored_photos)
+        return workers.by_lead(lambda: trial(network, photos, chosen).scores)
 
     first = network.provenance.first_scores = network.provenance.first_scores or measured(network)
     while (
@@ -65,7 +67,8 @@ def _next_choice(chooser: Chooser) -> Choice | None:
     settings, provenance = chooser.settings, chooser.network.provenance
     scores = provenance.rounds[-1].scores if provenance.rounds else provenance.first_scores
     fast = scores.get("latency_ms", float("inf")) <= (settings.latency_ms or 0)
-    if fast or chooser.small_once_even(chooser.widths):
+    done = settings.rounds is not None and len(provenance.rounds) >= settings.rounds
+    if fast or done or chooser.small_once_even(chooser.widths):
         return chooser.even_out() if any(chooser.widths % settings.width_multiple) else None
     choice = chooser.choose()
     if len(choice.maps):

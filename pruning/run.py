@@ -1,6 +1,6 @@
 """The stages of a run. Ask for a network, and those that it still needs are carried out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -20,22 +20,32 @@ from captioner.training.workers import by_lead
 from captioner.words import Vocabulary
 from pruning.folder import Plan, RunFolder
 from pruning.rankings import Ranking
-from pruning.recipe import Base, Recipe
+from pruning.recipe import Base, Recipe, read_recipe
 from pruning.rounds import rounds
 
 
 class Run:
     def __init__(self, folder: RunFolder, corpus: Corpus) -> None:
-        self.folder, self.corpus = folder, corpus
+        self.folder, self._given = folder, corpus
         self.recipe, self.start = folder.plan.recipe, folder.plan.start
+        self.corpus = corpus.with_drawn(self.recipe.data.drawn_photos, folder.path / "drawn")
         self._teachers: dict[str, Features] = {}
 
     @classmethod
     def begin(cls, path: Path, recipe: Recipe, data: Sequence[Path], start: Path | None) -> "Run":
         data, start = [folder.resolve() for folder in data], start and start.resolve()
         corpus = read_corpus(data, recipe.data)
+        if recipe.after and not start:
+            start = path.resolve() / "before"
         plan = Plan(recipe=recipe, data=data, fingerprint=corpus.fingerprint, start=start)
-        return cls(RunFolder.begin(path, plan), corpus)
+        folder = RunFolder.begin(path, plan)
+        if recipe.after and start == path.resolve() / "before":
+            if (first := read_recipe(recipe.after)).after:
+                raise EarsightError(f"the recipe {recipe.after} must not have an `after` too")
+            before = cls.begin(start, first, data, None)
+            before.train()
+            before.glance()
+        return cls(folder, corpus)
 
     @classmethod
     def open(cls, path: Path) -> "Run":
@@ -55,19 +65,23 @@ class Run:
             glance.prune.seed = glance.each_round.seed = seed
         other = RunFolder.begin(path, plan)
         by_lead(lambda: self.folder.lend(other))
-        return Run(other, self.corpus)
+        return Run(other, self._given)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        photos, styles = self.corpus.photos, self.corpus.styles
         if not (started := self._started("glance")):
-            return build_vocabulary(photos, styles, self.recipe.data.least_word_count)
-        if new := set(styles) - set(started.vocabulary.styles):
+            return self._own_vocabulary
+        if new := set(self.corpus.styles) - set(started.vocabulary.styles):
             known = ", ".join(started.vocabulary.styles)
             raise EarsightError(
                 f"that model has no style {min(new)}: name each folder one of {known}"
             )
         return started.vocabulary
+
+    @cached_property
+    def _own_vocabulary(self) -> Vocabulary:
+        corpus = self.corpus
+        return build_vocabulary(corpus.photos, corpus.styles, self.recipe.data.least_word_count)
 
     @cached_property
     def lessons(self) -> dict[int, Lesson]:
@@ -88,21 +102,10 @@ class Run:
             self.close()
 
     def unpruned(self) -> Network:
-        fit = self.recipe.unpruned.fit
-        return self.folder.stage(
-            "unpruned", lambda state: self._fit(self._new("unpruned"), "unpruned", fit, state)
-        )
+        return self._trained("unpruned", lambda: self._new("unpruned"))
 
     def close(self) -> Network:
-        def fitted(state: Path) -> Network:
-            network = self._started("close") or self._new("close")
-            return self._fit(network, "close", self._base("close").fit, state)
-
-        def reinforced(state: Path) -> Network:
-            settings = self.recipe.close.reinforce if self.recipe.close else None
-            return self._fit(self.folder.stage("close-fitted", fitted), "close", settings, state)
-
-        return self.folder.stage("close", reinforced)
+        return self._trained("close", lambda: self._started("close") or self._new("close"))
 
     def glance(self) -> Network:
         glance, stage = self.recipe.glance, self.folder.stage
@@ -127,6 +130,17 @@ class Run:
             for view in range(views)
         ]
 
+    def _trained(self, name: str, begin: Callable[[], Network]) -> Network:
+        base, stage = self._base(name), self.folder.stage
+
+        def fitted(state: Path) -> Network:
+            return self._fit(begin(), name, base.fit, state)
+
+        def reinforced(state: Path) -> Network:
+            return self._fit(stage(f"{name}-fitted", fitted), name, base.reinforce, state)
+
+        return stage(name, reinforced if base.reinforce else fitted)
+
     def _base(self, name: str) -> Base:
         return self.recipe.close if name == "close" and self.recipe.close else self.recipe.unpruned
 
@@ -147,7 +161,11 @@ class Run:
         )
 
     def _started(self, look: str) -> Network | None:
-        return Network.load(self.start / f"{look}.safetensors") if self.start else None
+        if not self.start:
+            return None
+        network = Network.load(self.start / f"{look}.safetensors")
+        network.add_nouns(self._own_vocabulary.nouns)
+        return network
 
     def _pruned(self, state: Path) -> Network:
         glance = self.recipe.glance

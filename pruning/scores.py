@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from captioner.training.encoders import Encoder
+from captioner.training.encoders import Encoder, VggBlock
 from captioner.training.hardware import mixed_precision
 from captioner.training.lessons import Lesson, caption_loss
 from captioner.training.network import Network
@@ -70,15 +70,31 @@ def masked(encoder: Encoder, block: int, maps: Sequence[int]) -> Iterator[None]:
 def oracle_scores(network: Network, sample: Sample, maps: Maps) -> Scores:
     """Oracle-abs: the absolute change in loss when each of `maps`, alone, is zeroed.
 
-    A trial starts at its map's own block, because nothing before it changes.
+    A trial skips all that comes before its map. It stays in float32, because bfloat16's rounding
+    moves the loss more than these maps do.
     """
     encoder, changes = network.eval().encoder, list[float]()
-    with mixed_precision():
-        whole = sample.loss(network, encoder(sample.pixels)).item()
-        flow = encoder.stem(sample.pixels)
-        for block, own in enumerate(by_layer(maps, encoder.widths)):
-            for one in own:
-                with masked(encoder, block, [one]):
-                    changes.append(sample.loss(network, encoder.finish(flow, block)).item() - whole)
-            flow = encoder.blocks[block](flow)
+    whole = sample.loss(network, encoder(sample.pixels)).item()
+    flow = encoder.stem(sample.pixels)
+    for block, own in enumerate(by_layer(maps, encoder.widths)):
+        trials = _regions_without(encoder, block, flow, own) if own else ()
+        changes += (sample.loss(network, regions).item() - whole for regions in trials)
+        flow = encoder.blocks[block](flow)
     return np.abs(changes)[np.argsort(np.argsort(maps))]
+
+
+def _regions_without(
+    encoder: Encoder, block: int, flow: Tensor, maps: Sequence[int]
+) -> Iterator[Tensor]:
+    following = encoder.blocks[block + 1] if block + 1 < len(encoder.blocks) else None
+    if not isinstance(following, VggBlock):
+        for one in maps:
+            with masked(encoder, block, [one]):
+                regions = encoder.finish(flow, block)
+            yield regions
+        return
+    # A convolution is linear, so one map's share can be taken out of its finished sums.
+    sums = following.conv(flow := encoder.blocks[block](flow))
+    for one in maps:
+        share = nn.functional.conv2d(flow[:, [one]], following.conv.weight[:, [one]], padding=1)
+        yield encoder.finish(following.after_conv(sums - share), block + 2)

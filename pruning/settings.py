@@ -11,6 +11,7 @@ class Pruning(BaseModel, extra="forbid"):
     multiply_adds: PositiveFloat | None = None
     latency_ms: PositiveFloat | None = None  # photo file to words, on the machine that prunes
     cider_lost: float | None = Field(default=None, ge=0, lt=1)  # as a share of the first score
+    rounds: PositiveInt | None = None  # gives each ranking the same cuts and the same fine-tuning
     scored_photos: NonNegativeInt = 0  # validation photos that measure each round
 
     ranking: Ranking = "overlap-oracle"
@@ -30,5 +31,5 @@ class Pruning(BaseModel, extra="forbid"):
         measured = self.latency_ms is not None or self.cider_lost is not None
         if measured and not self.scored_photos:
             raise ValueError("a target of latency_ms or cider_lost needs scored_photos")
-        if not measured and not self.multiply_adds:
-            raise ValueError("give a target: multiply_adds, latency_ms or cider_lost")
+        if not (measured or self.multiply_adds or self.rounds):
+            raise ValueError("give a target: multiply_adds, latency_ms, cider_lost or rounds")

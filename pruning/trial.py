@@ -1,9 +1,10 @@
-"""A quick measure of a network in the middle of pruning, as the device would run it."""
+"""A quick measure of any network, as the device would run it, without calibrating a bundle."""
 
 import statistics
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -22,22 +23,31 @@ from captioner.training.network import Network
 from captioner.training.recovery import encode
 
 
-def trial(network: Network, photos: Sequence[Photo], count: int) -> dict[str, float]:
-    """Caption scores and median `latency_ms` in int8, on `count` of the validation photos."""
+@dataclass(frozen=True)
+class Trial:
+    captions: list[list[str]]
+    scores: dict[str, float]  # of those captions, and the median `latency_ms`
+
+
+def validation_sample(photos: Sequence[Photo], count: int) -> list[Photo]:
     validation = [photo for photo in photos if photo.split == "val"]
     if not validation:
-        raise EarsightError("scored_photos needs validation photos, and the data has none")
-    chosen = validation[:: max(1, len(validation) // count)][:count]
+        raise EarsightError("scoring a model needs validation photos, and the data has none")
+    return validation[:: max(1, len(validation) // count)][:count]
+
+
+def trial(network: Network, photos: Sequence[Photo], chosen: Sequence[Photo]) -> Trial:
+    """On the `chosen` photos in int8, with ranges from the training ones among `photos`."""
     samples = range_samples(photos, network.encoder.side)
-    wholes = encode(network.encoder, torch.tensor(np.stack(samples), device=DEVICE))[:, 0].cpu()
+    few = torch.tensor(np.stack(samples[:8]), device=DEVICE)  # for familiarity, which is not scored
+    experience = Experience(samples, encode(network.encoder, few)[:, 0].cpu())
     captions, times_ms = [], []
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "bundle")
-        export({"glance": network}, {"glance": Experience(samples, wholes)}, Export(), folder)
-        look = Look(Bundle(folder), "glance")
-        for photo in chosen:
-            start, style = time.perf_counter(), network.vocabulary.styles.index(photo.style)
-            captions.append(look.see(read_picture(photo.path), style).words)
-            times_ms.append(1000 * (time.perf_counter() - start))
+        export({"glance": network}, {"glance": experience}, Export(), Path(scratch, "bundle"))
+        look = Look(Bundle(Path(scratch, "bundle")), "glance")
+    for photo in chosen:
+        start, style = time.perf_counter(), network.vocabulary.styles.index(photo.style)
+        captions.append(look.see(read_picture(photo.path), style).words)
+        times_ms.append(1000 * (time.perf_counter() - start))
     scores = caption_scores(captions, [photo.captions for photo in chosen])
-    return scores | {"latency_ms": round(statistics.median(times_ms), 2)}
+    return Trial(captions, scores | {"latency_ms": round(statistics.median(times_ms), 2)})

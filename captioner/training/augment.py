@@ -38,6 +38,8 @@ def _random_frame(rng: np.random.Generator) -> Frame:
     stretch = math.exp(rng.uniform(-0.15, 0.15))
     size = np.minimum(1, [closeness * stretch, closeness / stretch])
     tilt = math.radians(rng.normal(0, 12)) if rng.random() < 0.4 else 0
+    if rng.random() < 0.1:  # a thing in the hand may be any way up
+        tilt += rng.integers(1, 4) * math.pi / 2
     turn = np.array([[math.cos(tilt), -math.sin(tilt)], [math.sin(tilt), math.cos(tilt)]])
     centre = rng.uniform(-1, 1, 2) * (1 - size)
     mirror = rng.choice([-1, 1])

@@ -7,16 +7,18 @@ from fnmatch import fnmatch
 from functools import reduce
 from pathlib import Path
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from captioner.training.datasets import Photo, read_set
 from captioner.training.layouts import DataError
+from captioner.training.staging import staged_photos
 
 
 class CorpusSettings(BaseModel, extra="forbid"):
     least_word_count: PositiveInt = 5
     calibration_share: float = Field(default=0, ge=0, lt=1)  # of training photos with nouns
     calibration_names: list[str] = []  # file name patterns: whole sources to keep out of training
+    drawn_photos: NonNegativeInt = 0  # of pages, screens, labels and covers, to add to the training
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,13 @@ class Corpus:
 
     def rows(self, split: str) -> list[int]:
         return [row for row, photo in enumerate(self.photos) if photo.split == split]
+
+    def with_drawn(self, count: int, folder: Path) -> "Corpus":
+        if not count:
+            return self
+        training = [self.photos[row] for row in self.rows("train")]
+        drawn = staged_photos(training, count, self.styles[0], folder)
+        return Corpus([*self.photos, *drawn], self.styles)
 
 
 def read_corpus(folders: Sequence[Path], settings: CorpusSettings) -> Corpus:

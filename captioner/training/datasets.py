@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -34,6 +35,13 @@ class PhotoSet:
     photos: list[Photo]
     faults: dict[str, str]  # why each other labelled photo is left out
     has_splits: bool  # else they were drawn
+
+    def unseen_split(self, trained_on: bool) -> str:
+        """What to score a model on. `trained_on` tells whether it has met a set of this name."""
+        splits = {photo.split for photo in self.photos}
+        if not trained_on and not (self.has_splits and "val" in splits):
+            return "all"
+        return "test" if self.has_splits and splits == {"test"} else "val"
 
 
 def read_set(folder: Path) -> PhotoSet:
@@ -84,7 +92,7 @@ def _photo(path: Path, labels: Sequence[Label], style: str, has_splits: bool) ->
 
 
 def _words(sentences: Iterable[str]) -> tuple[tuple[str, ...], ...]:
-    return tuple(tuple(words) for words in map(tokenize, sentences) if words)
+    return tuple(tuple(map(sys.intern, words)) for words in map(tokenize, sentences) if words)
 
 
 def _style(folder: Path) -> str:

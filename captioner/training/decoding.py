@@ -22,8 +22,9 @@ class Fit(Schedule):
 def draw_regions(views: Sequence[Features], step: Step) -> Tensor:
     """One of the cached views of each of a step's photos."""
     chosen = step.rng.integers(len(views), size=len(step.rows))
-    regions = np.stack([views[view][row] for view, row in zip(chosen, step.rows, strict=True)])
-    return torch.from_numpy(regions).to(DEVICE).float()
+    regions = np.concatenate([view[step.rows[chosen == i]] for i, view in enumerate(views)])
+    places = np.argsort(np.argsort(chosen, kind="stable"))
+    return torch.from_numpy(regions[places]).to(DEVICE).float()
 
 
 def fit_decoder(

@@ -73,7 +73,10 @@ class VggBlock(nn.Module):
         self.relu = nn.ReLU(inplace=True)
 
     def forward(self, flow: Tensor) -> Tensor:
-        return self.pool(self.relu(self.norm(self.conv(flow))))
+        return self.after_conv(self.conv(flow))
+
+    def after_conv(self, sums: Tensor) -> Tensor:
+        return self.pool(self.relu(self.norm(sums)))
 
 
 class Vgg(Encoder):

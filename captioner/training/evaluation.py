@@ -10,7 +10,7 @@ from captioner.describer import Describer, LookChoice
 from captioner.description import Description
 from captioner.picture import read_picture
 from captioner.training.datasets import Photo
-from captioner.training.metrics import caption_scores, rouge_recalls
+from captioner.training.metrics import Words, caption_scores, rouge_recalls
 from captioner.words import names_any, tokenize
 
 ROUGE_BANDS = {
@@ -42,13 +42,10 @@ def measures(photos: Sequence[Photo], answers: Sequence[Description]) -> dict[st
 
 
 def rouge_bands(
-    answers: Sequence[Description], originals: Sequence[Description]
+    captions: Sequence[Words], originals: Sequence[Words]
 ) -> dict[str, dict[str, float]]:
     """For each ROUGE recall of the original captions, the share of photos in the paper's bands."""
-    pairs = zip(answers, originals, strict=True)
-    recalls = [
-        rouge_recalls(tokenize(a.caption or ""), tokenize(b.caption or "")) for a, b in pairs
-    ]
+    recalls = [rouge_recalls(*pair) for pair in zip(captions, originals, strict=True)]
     return {
         f"{measure}_bands": {
             band: round(fmean(low < each[measure] <= high for each in recalls), 3)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,18 @@ from captioner.training.encoders import Encoder
 from captioner.training.hardware import DEVICE, mixed_precision
 from captioner.training.quantise import encoder_graph
 
-Features = NDArray[np.float16]  # (photos, regions, channels), mapped from disk
+Regions = NDArray[np.float16]  # (photos, regions, channels)
 RANGE_SAMPLES, CHUNK = 64, 64
+
+
+@dataclass(frozen=True)
+class Features:
+    """A .npy file of regions. It is mapped anew at each read, so memory holds only those rows."""
+
+    file: Path
+
+    def __getitem__(self, rows: Sequence[int] | NDArray[np.intp]) -> Regions:
+        return np.load(self.file, mmap_mode="r")[np.asarray(rows, np.intp)]
 
 
 def squares(photos: Sequence[Photo], side: int) -> Picture:
@@ -40,7 +51,7 @@ def cached_features(
     if not workers.by_lead(file.exists):
         encode, partial = _fastest(encoder, photos), file.with_suffix(".partial")
 
-        def chunk(number: int) -> Features:
+        def chunk(number: int) -> Regions:
             own, rng = (
                 photos[number * CHUNK : (number + 1) * CHUNK],
                 np.random.default_rng([view, number]),
@@ -50,18 +61,18 @@ def cached_features(
             views = [head_worn(read_picture(photo.path), encoder.side, rng)[0] for photo in own]
             return encode(np.stack(views)).astype(np.float16)
 
-        count, store = math.ceil(len(photos) / CHUNK), None
+        count = math.ceil(len(photos) / CHUNK)
         for number, regions in enumerate(
             workers.progress(workers.shared_out(chunk, count), file.stem, count)
         ):
             if workers.LEAD:
-                if store is None:
+                if number == 0:
                     file.parent.mkdir(exist_ok=True)
                     shape = (len(photos), *regions.shape[1:])
-                    store = np.lib.format.open_memmap(partial, "w+", np.float16, shape)
-                store[number * CHUNK : (number + 1) * CHUNK] = regions
+                    np.lib.format.open_memmap(partial, "w+", np.float16, shape)
+                np.load(partial, mmap_mode="r+")[number * CHUNK : (number + 1) * CHUNK] = regions
         workers.by_lead(lambda: partial.replace(file))
-    return np.load(file, mmap_mode="r")
+    return Features(file)
 
 
 def _fastest(encoder: Encoder, photos: Sequence[Photo]) -> Callable[[Picture], NDArray[np.float32]]:

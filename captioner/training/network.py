@@ -1,6 +1,6 @@
 """An encoder with its decoder, and the checkpoint file that holds them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -43,6 +43,15 @@ class Network(nn.Module):
         self.vocabulary = vocabulary
         self.provenance = provenance
         self.to(DEVICE).eval()
+
+    def add_nouns(self, nouns: Iterable[str]) -> None:
+        """New ones start as unlikely as the mark that is never a main thing."""
+        known = self.vocabulary
+        nouns = [*known.nouns, *sorted(set(nouns) - set(known.nouns))]
+        rows = [row if row < len(known.nouns) else 0 for row in range(len(nouns))]
+        head = self.decoder.nouns
+        head.weight, head.bias = (nn.Parameter(each[rows]) for each in (head.weight, head.bias))
+        self.vocabulary = Vocabulary(words=known.words, nouns=nouns, styles=known.styles)
 
     def save(self, file: Path, compact: bool = False) -> None:
         """`compact` halves the precision, and leaves out an encoder that is still as published."""

@@ -1,9 +1,11 @@
 """The lab's commands, on VGG16's real weights."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
+from html.parser import HTMLParser
 
 import pytest
 from click.testing import CliRunner
@@ -120,3 +122,40 @@ def test_bad_data_is_one_line_and_claims_no_folder(tmp_path):
     result = lab("run", "--recipe", "smoke", "--data", tmp_path, "--out", tmp_path / "run")
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_set_without_splits_is_scored_on_photos_that_the_model_has_not_learnt(
+    run, shapes, tmp_path
+):
+    for name in ("shapes", "unmet"):
+        shutil.copytree(shapes / "train", tmp_path / name)
+    met, unmet = (
+        json.loads(lab("evaluate", run, "--data", tmp_path / name, "--json").stdout)
+        for name in ("shapes", "unmet")
+    )
+    assert (met["split"], unmet["split"], unmet["photos"]) == ("val", "all", 48)
+    assert met["photos"] < 12
+
+
+def test_the_report_is_one_page_in_which_every_picture_has_words(run, tmp_path):
+    bench = {"model": "<script>$x", "latency_ms": 5, "charge_mah": 0.1, "charge_method": "adc"}
+    bench["series"] = {"elapsed_s": [1, 2], "cumulative_mah": [0.1, 0.25]}
+    (tmp_path / "bench.json").write_text(json.dumps(bench))
+    out = tmp_path / "report.html"
+    assert lab("report", run, "--bench", tmp_path / "bench.json", "--out", out).exit_code == 0
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda name, attributes: tags.append((name, dict(attributes)))
+    parser.feed(page := out.read_text())
+    images = [attributes for name, attributes in tags if name == "img"]
+    assert all(each["src"].startswith("data:") and each["alt"] for each in images)
+    assert not {"script", "link"} & {name for name, _ in tags}
+    plots = [each["alt"] for each in images if "svg" in each["src"][:20]]
+    assert len(plots) == 8
+    assert plots[-1] == "Cumulative mAh against Images. <script>$x: 0.1 at 1 to 0.25 at 2."
+    assert "ROUGE-L recall" in page and "Most attention" in page
+
+
+def test_the_report_names_what_it_cannot_use(run, tmp_path):
+    (tmp_path / "bench.json").write_text("Median: 5 ms")
+    assert "is not a run" in lab("report", run, tmp_path).stderr
+    assert "earsight bench --json" in lab("report", run, "--bench", tmp_path / "bench.json").stderr

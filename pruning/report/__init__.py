@@ -1,0 +1,1 @@
+"""`earsight-lab report`: what pruning cost, on one self-contained page."""
