@@ -66,6 +66,10 @@ class Vocabulary(BaseModel):
                 naming[noun].append(number)
         return naming
 
+    def with_nouns(self, nouns: Iterable[str]) -> "Vocabulary":
+        new = sorted(set(nouns) - set(self.nouns))
+        return Vocabulary(words=self.words, nouns=[*self.nouns, *new], styles=self.styles)
+
     def encode(self, words: Iterable[str]) -> list[int]:
         return [self.numbers.get(word, UNKNOWN) for word in words]
 

@@ -56,7 +56,7 @@ def run_device(
     with ExitStack() as parts:
         voice = parts.enter_context(Voice(settings.speech.voice, settings.speech.rate_wpm))
         post(Notice("model", phrases.READY))  # a broken model's notice replaces this one
-        eyes = Eyes(bundle, state)
+        eyes = Eyes(bundle, state, lambda words: post(Notice("things", words)))
         (warm_up := WarmUp(eyes, post)).start()
         buttons = Buttons(button, settings.roles, settings.button.remote_names, post)
         source = camera or settings.camera.device

@@ -67,9 +67,10 @@ def describe(
     from device_app.eyes import Eyes
     from device_app.photos import describe_photo, serve
 
-    eyes = Eyes(model, state)
+    news = list[str]()
+    eyes = Eyes(model, state, news.append)
     eyes.warm_up(look)
-    work = partial(describe_photo, eyes, look, style, quick)
+    work = partial(describe_photo, eyes, news, look, style, quick)
     sys.exit(0 if serve(photos, work, as_json, speak, wav) else 1)
 
 

@@ -6,7 +6,7 @@ import queue
 import threading
 from time import monotonic
 
-from device_app import service_manager
+from device_app import phrases, service_manager
 from device_app.actions import REPEATABLE
 from device_app.events import Event, KeyEvent, Notice, TypedLine
 from device_app.gestures import Gestures, Request
@@ -99,8 +99,9 @@ class Daemon:
 
     def _close_turn(self, meant: bool = True) -> None:
         turn = self._turn
-        if meant and turn.parts and (turn.speaking or turn.over) and turn.cause in REPEATABLE:
-            self._last_message = turn.parts
+        if meant and turn.parts and (turn.started_s or turn.over) and turn.cause in REPEATABLE:
+            cut_short = turn.cause == "read" and turn.started_s and not turn.complete
+            self._last_message = [*turn.parts, phrases.CUT_SHORT] if cut_short else turn.parts
         turn.cancel()
         self._keep_unheard_notice()
 

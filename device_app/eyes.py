@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,14 +33,17 @@ class Answer:
 
 
 class Eyes:
-    def __init__(self, bundle: Path | None, state: Path) -> None:
+    def __init__(
+        self, bundle: Path | None, state: Path, tell: Callable[[str], None] = log.warning
+    ) -> None:
+        """`tell` is given news about the taught things, for the wearer."""
+        self._tell = tell
         self._bundle, self._things = bundle, Things(state)
         self._describer: Describer | None = None
         self._reader: Reader | None = None
         self._loading_describer, self._loading_reader = threading.Lock(), threading.Lock()
         self._recogniser, self._known = Recogniser([]), object()
         self._loading_things = threading.Lock()
-        self._news: str | None = None  # about the taught things, until it has been said
 
     @property
     def describer(self) -> Describer:
@@ -68,17 +71,16 @@ class Eyes:
             shot.picture, look, style, with_appearance=bool(known.seen), stop=stop
         )
         codes = clear_codes(shot.at(HEADLINE_SIDE)) if known.owners else []
-        return Answer(seen, known.match(seen.appearance, codes))
+        thing = known.match(seen.appearance, codes)
+        if thing and not codes and thing.name in known.owners.values():  # a small one may settle it
+            thing = known.match(seen.appearance, clear_codes(shot.at(READING_SIDE)))
+        return Answer(seen, thing)
 
     def go_on(self, answer: Answer, shot: Shot, stop: Stop | None) -> Iterator[str]:
         """What is worked out while that is being said."""
-        if not answer.seen.flaw:
-            lines = self.reader.headline(shot.at(HEADLINE_SIDE), stop)
-            if lines and quotable([line.text for line in lines], answer.seen.caption or ""):
-                yield phrases.headline(lines)
-        if self._news:
-            yield self._news
-            self._news = None
+        seen = None if answer.seen.flaw else self.reader.headline(shot.at(HEADLINE_SIDE), stop)
+        if seen and quotable([line.text for line in seen.lines], answer.seen.caption or ""):
+            yield phrases.headline(seen)
 
     def read(self, shot: Shot, stop: Stop | None) -> Iterator[tuple[Finding | None, str]]:
         """Each finding with its words. There are words even when nothing is found."""
@@ -95,12 +97,12 @@ class Eyes:
             try:
                 if (known := (self._things.stamp(), maker)) != self._known:
                     self._recogniser, self._known = Recogniser(self._things.load(maker)), known
-                    outdated = self._recogniser.outdated
-                    self._news = phrases.teach_again(outdated) if outdated else None
+                    if self._describer and self._recogniser.outdated:
+                        self._tell(phrases.teach_again(self._recogniser.outdated))
             except StateError as error:  # no reason to withhold a description
                 if self._known != str(error):
                     log.error("%s", error)
-                    self._news = phrases.THINGS_BROKEN
+                    self._tell(phrases.THINGS_BROKEN)
                 self._recogniser, self._known = Recogniser([]), str(error)
             return self._recogniser
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,15 +32,22 @@ log = logging.getLogger(__name__)
 
 
 def describe_photo(
-    eyes: Eyes, look: LookChoice, style: str | None, quick: bool, file: str, say: Say
+    eyes: Eyes,
+    news: list[str],
+    look: LookChoice,
+    style: str | None,
+    quick: bool,
+    file: str,
+    say: Say,
 ) -> Result:
     began_s = time.perf_counter()
     answer = eyes.describe(shot := shot_of(file), None, look, style)
     latency_ms, seen, parts = _ms_since(began_s), answer.seen, [answer.words]
     say(answer.words)
-    for words in () if quick else eyes.go_on(answer, shot, None):
+    for words in chain(() if quick else eyes.go_on(answer, shot, None), news):
         parts.append(words)
         say(words)
+    news.clear()
     return {
         "file": file,
         "caption": seen.caption,

@@ -8,8 +8,9 @@ from captioner.description import Description, Flaw
 from captioner.errors import BundleError, PictureError, ReaderError
 from captioner.reading.boxes import Edge
 from captioner.reading.codes import Code
+from captioner.reading.headline import Headline
 from captioner.reading.reader import Finding
-from captioner.reading.trust import Line
+from captioner.reading.trust import GAP, Line
 from device_app.errors import CameraError, NoCameraError
 from device_app.hardware.voice import printable
 from device_app.recognition import Match
@@ -17,6 +18,7 @@ from device_app.recognition import Match
 READY = "Earsight is ready."
 UNSURE = "I can't tell what this is."
 NO_TEXT = "I see no text."
+CUT_SHORT = "The reading was stopped there."
 NOTHING_TO_REPEAT = "There is nothing to repeat."
 SOUND_CHECK = "This is Earsight. The sound works."
 
@@ -44,6 +46,23 @@ JOURNAL_BROKEN = "I cannot save my log. Everything else works."
 UNEXPECTED = "Something went wrong. Press again."
 
 MOVES: dict[Edge, str] = {"left": "left", "right": "right", "top": "up", "bottom": "down"}
+# The voice would pass over these, or take 0,125 for thousands. Each could change a dose.
+SIGNS = {
+    GAP: " something unclear, ",
+    r"\b0,(\d)(\d)(\d)": r"0 comma \1 \2 \3",
+    r"(?<=\d),(?=\d\d?(?!\d))": " comma ",
+    r"(?<![\w.])\.(?=\d)": " 0.",
+    r"(?<=\d)\s*[-\u2010-\u2015]\s*(?=\d)": " dash ",
+    r"(?<=\d) (?=[13]/[234](?![\d/]))": " and ",
+    r"(?<![\d/])1/2(?![\d/])": "a half",
+    r"(?<![\d/])1/3(?![\d/])": "a third",
+    r"(?<![\d/])1/4(?![\d/])": "a quarter",
+    r"(?<![\d/])3/4(?![\d/])": "three quarters",
+    r"\u2264|<=": " at most ",
+    r"\u2265|>=": " at least ",
+    r"<(?=\s*\d)": " less than ",
+    r">(?=\s*\d)": " more than ",
+}
 LONGEST_CODE = 100  # characters that are spoken
 
 POSES = (
@@ -83,8 +102,9 @@ def _yours(name: str) -> str:
     return re.sub(r"(?i)^(?:my|our)\b", "your", name)
 
 
-def headline(lines: Sequence[Line]) -> str:
-    return f"It says: {', '.join(_line(line).rstrip('.,') for line in lines)}."
+def headline(seen: Headline) -> str:
+    words = ", ".join(_line(line).rstrip(".,") for line in seen.lines)
+    return f"It says: {words}.{'' if seen.whole else ' That is only part of it.'}"
 
 
 def finding(found: Finding, owner: str | None) -> str:
@@ -100,10 +120,13 @@ def no_text(flaw: Flaw | None) -> str:
 
 
 def _line(line: Line) -> str:
-    return " ".join(
+    words = " ".join(
         f"doubtful number {_word(word)}," if place in line.doubtful else _word(word)
         for place, word in enumerate(line.words)
     )
+    for printed, spoken in SIGNS.items():
+        words = re.sub(printed, spoken, words)
+    return " ".join(words.split())
 
 
 def _word(word: str) -> str:

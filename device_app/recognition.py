@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from captioner.appearance import Appearance
-from captioner.reading.codes import Code
+from captioner.reading.codes import Code, identifying
 from device_app.things import Thing, barcode_mark
 
 ALIKE = 0.868  # the least cosine; benchmarks/things.py shows what it trades
@@ -31,8 +31,9 @@ class Recogniser:
         return self.owners.get(barcode_mark(code))
 
     def match(self, appearance: Appearance | None, codes: Sequence[Code] = ()) -> Match | None:
-        if owners := set(filter(None, map(self.owner, codes))):
-            return Match(owners.pop(), certain=True) if len(owners) == 1 else None
+        owners = set(map(self.owner, identifying(codes)))
+        if any(owners):  # with another's in view too, which is in the hand cannot be told
+            return Match(str(owners.pop()), certain=True) if len(owners) == 1 else None
         if appearance is None or not self.seen:
             return None
         likeness = np.maximum.reduceat(self._views @ appearance, self._starts)
@@ -42,4 +43,8 @@ class Recogniser:
             return None
         thing = self.seen[best]
         # It would have been its own barcode, so this is another product in the same bottle.
-        return None if codes and thing.barcodes else Match(thing.name, certain=False)
+        return (
+            None
+            if codes and thing.barcodes and thing.name not in map(self.owner, codes)
+            else Match(thing.name, certain=False)
+        )

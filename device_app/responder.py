@@ -101,8 +101,9 @@ class Responder(Loop):
             turn.started_s = at_s
             settled.set()
 
-        turn.parts.append(words)
+        ended = turn.add(words)
         self.player.speak(sound, turn.cancelled, on_start)
+        self.player.afterwards(ended)
         self.player.afterwards(settled.set)
         settled.wait()
         self.echo(words)
@@ -122,10 +123,12 @@ class Responder(Loop):
                 self.progressed()  # the player has its own watch for hangs
             if turn.cancelled.is_set() or not self.player.working:
                 return
-            turn.parts.append(words)
+            ended = turn.add(words)
             self.player.speak(sound, turn.cancelled, continues=True)
+            self.player.afterwards(ended)
             self.player.afterwards(room.release)
             self.echo(f" {words}")
+        turn.complete = not turn.cancelled.is_set()
 
     def _voiced(self, turn: Turn, words: str) -> Sound:
         try:

@@ -9,7 +9,7 @@ import numpy as np
 from captioner.appearance import Appearance
 from captioner.describer import Describer
 from captioner.quality import find_flaw
-from captioner.reading.codes import Code, clear_codes
+from captioner.reading.codes import Code, clear_codes, identifying
 from device_app import phrases
 from device_app.actions import Camera
 from device_app.errors import ThingError
@@ -32,8 +32,7 @@ class Lesson:
     def add(self, shot: Shot) -> None:
         """Raises a `ThingError` whose message can be spoken."""
         codes, picture = clear_codes(shot.at(READING_SIDE)), shot.picture
-        codes = [code for code in codes if code.kind == "bars"] or codes  # a QR code is an advert
-        if len(codes) > 1:
+        if len(identifying([*self.codes, *codes])) > 1:
             raise ThingError(phrases.SEVERAL_BARCODES)
         flaw, has_close_look = find_flaw(picture), self.describer.appearance_maker
         if has_close_look and not flaw:
@@ -48,7 +47,9 @@ class Lesson:
         """Gives the words that tell of it."""
         if not self.views:
             raise ThingError(phrases.NOT_TAUGHT)
-        things.add(self.name, self.describer.appearance_maker, self.appearances, self.codes)
+        things.add(
+            self.name, self.describer.appearance_maker, self.appearances, [*identifying(self.codes)]
+        )
         return phrases.taught(self.name, bool(self.codes))
 
 

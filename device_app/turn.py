@@ -1,13 +1,17 @@
 """One thing to say, from the press or notice that asks for it to the end of its sound."""
 
+import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from time import monotonic
 
 from captioner.graph import Stop
 from device_app.events import Action, Notice
 from device_app.journal import Row
+
+PAUSE_S = 0.7
 
 
 @dataclass
@@ -17,6 +21,8 @@ class Turn:
     last_message: Sequence[str] = ()
     parts: list[str] = field(default_factory=list)  # those that have set out for the speaker
     started_s: float | None = None
+    quiet_from_s: float = math.inf  # while the next part is still being worked out
+    complete: bool = False  # every part has set out
     over: bool = False
     cancelled: Stop = field(default_factory=Stop)
     may_speak: threading.Event = field(default_factory=threading.Event)  # the key is up
@@ -30,7 +36,20 @@ class Turn:
 
     @property
     def speaking(self) -> bool:
-        return self.started_s is not None and not self.over
+        """A press in a longer pause asks for something new: there is nothing to silence."""
+        sounding = monotonic() < self.quiet_from_s + PAUSE_S
+        return self.started_s is not None and sounding and not self.over
+
+    def add(self, words: str) -> Callable[[], None]:
+        """Gives what to call when that part has ended."""
+        self.parts.append(words)
+        count, self.quiet_from_s = len(self.parts), math.inf
+
+        def ended() -> None:
+            if count == len(self.parts):
+                self.quiet_from_s = monotonic()
+
+        return ended
 
     def cancel(self) -> None:
         self.cancelled.set()

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from captioner.errors import EarsightError
+from captioner.training.corpus import Corpus, read_corpus
 from captioner.training.network import Network
 from captioner.training.workers import by_lead
 from pruning.recipe import Recipe
@@ -54,6 +55,12 @@ class RunFolder:
             )
         return folder
 
+    def corpus(self) -> Corpus:
+        corpus = read_corpus(self.plan.data, self.plan.recipe.data)
+        if corpus.fingerprint != self.plan.fingerprint:
+            raise EarsightError(f"the photos or captions have changed since {self.path} began")
+        return corpus
+
     def checkpoint(self, stage: str) -> Path:
         return self.path / f"{stage}.safetensors"
 
@@ -66,10 +73,10 @@ class RunFolder:
 
     def result(self) -> Path:
         """Its glance, or its unpruned model if it has not been pruned."""
-        stage = "glance" if any(self.path.glob("glance*")) else "unpruned"
-        if not self.checkpoint(stage).exists():
+        begun = any(self.path.glob("**/glance*")) or self.origin().stem != "unpruned"
+        if not (result := self.checkpoint("glance") if begun else self.origin()).exists():
             raise EarsightError(f"{self.path} has not finished training: run its command again")
-        return self.checkpoint(stage)
+        return result
 
     def features(self, name: str, view: int) -> Path:
         return self.path / "features" / f"{name}-{view}.npy"

@@ -28,6 +28,7 @@ def release(run: Run, folder: Path, checkpoints: Path | None = None) -> None:
             raise EarsightError(f"{target} already exists: choose a new folder")
     result = run.folder.result()
     networks: dict[LookName, Network] = {"glance": Network.load(result)}
+    networks["glance"].add_nouns(run.vocabulary.nouns)
     experience: dict[LookName, Experience] = {
         "glance": _experience(run, networks["glance"], result.stem)
     }

@@ -23,6 +23,8 @@ from pruning.rankings import Ranking
 from pruning.recipe import Base, Recipe, read_recipe
 from pruning.rounds import rounds
 
+BEFORE = "before"
+
 
 class Run:
     def __init__(self, folder: RunFolder, corpus: Corpus) -> None:
@@ -34,26 +36,26 @@ class Run:
     @classmethod
     def begin(cls, path: Path, recipe: Recipe, data: Sequence[Path], start: Path | None) -> "Run":
         data, start = [folder.resolve() for folder in data], start and start.resolve()
-        corpus = read_corpus(data, recipe.data)
-        if recipe.after and not start:
-            start = path.resolve() / "before"
+        first = read_recipe(recipe.after) if recipe.after and not start else None
+        if first and first.after:
+            raise EarsightError(f"the recipe {recipe.after} must not have an `after` too")
+        corpus, start = read_corpus(data, recipe.data), path.resolve() / BEFORE if first else start
         plan = Plan(recipe=recipe, data=data, fingerprint=corpus.fingerprint, start=start)
-        folder = RunFolder.begin(path, plan)
-        if recipe.after and start == path.resolve() / "before":
-            if (first := read_recipe(recipe.after)).after:
-                raise EarsightError(f"the recipe {recipe.after} must not have an `after` too")
-            before = cls.begin(start, first, data, None)
-            before.train()
-            before.glance()
-        return cls(folder, corpus)
+        run = cls(RunFolder.begin(path, plan), corpus)
+        if first:
+            run.before = cls.begin(path / BEFORE, first, data, None)
+        return run
 
     @classmethod
     def open(cls, path: Path) -> "Run":
         folder = RunFolder(path)
-        corpus = read_corpus(folder.plan.data, folder.plan.recipe.data)
-        if corpus.fingerprint != folder.plan.fingerprint:
-            raise EarsightError(f"the photos or captions have changed since {path} began")
-        return cls(folder, corpus)
+        return cls(folder, folder.corpus())
+
+    @cached_property
+    def before(self) -> "Run | None":
+        """That of the recipe's `after`."""
+        own = self.folder.path.resolve() / BEFORE
+        return Run.open(own) if self.start == own else None
 
     def branch(self, path: Path, ranking: Ranking, seed: int | None) -> "Run":
         """A run that shares this one's unpruned model and close look, and prunes in its own way."""
@@ -63,20 +65,24 @@ class Run:
         glance.prune.ranking = ranking
         if seed is not None:
             glance.prune.seed = glance.each_round.seed = seed
+        if self.before:
+            plan.start = path.resolve() / BEFORE
         other = RunFolder.begin(path, plan)
+        if self.before:
+            self.before.branch(path / BEFORE, ranking, seed)
         by_lead(lambda: self.folder.lend(other))
         return Run(other, self._given)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        if not (started := self._started("glance")):
+        if not (started := self.before or self._started("glance")):
             return self._own_vocabulary
         if new := set(self.corpus.styles) - set(started.vocabulary.styles):
             known = ", ".join(started.vocabulary.styles)
             raise EarsightError(
                 f"that model has no style {min(new)}: name each folder one of {known}"
             )
-        return started.vocabulary
+        return started.vocabulary.with_nouns(self._own_vocabulary.nouns)
 
     @cached_property
     def _own_vocabulary(self) -> Vocabulary:
@@ -96,7 +102,9 @@ class Run:
 
     def train(self) -> None:
         """Everything that comes before pruning."""
-        if not self.start:
+        if self.before:
+            self.before.train()
+        elif not self.start:
             self.unpruned()
         if self.recipe.close:
             self.close()
@@ -163,6 +171,8 @@ class Run:
     def _started(self, look: str) -> Network | None:
         if not self.start:
             return None
+        if self.before and look == "glance":
+            self.before.glance()
         network = Network.load(self.start / f"{look}.safetensors")
         network.add_nouns(self._own_vocabulary.nouns)
         return network

@@ -34,6 +34,11 @@ class Box:
         """About the height of its letters."""
         return self.height + 2 * self.margin
 
+    @property
+    def prominent(self) -> bool:
+        """Too long and clear to be a chance pattern."""
+        return self.length >= 2 * self.height and self.ink > 0.6
+
     def flipped(self) -> "Box":
         return replace(self, angle=self.angle + math.pi)
 
@@ -66,6 +71,11 @@ class Box:
             return 0
         own = self.corners(1, 1)
         return cv2.intersectConvexConvex(own, other.corners(1, 1))[0] / cv2.contourArea(own)
+
+    def adjoins(self, other: "Box") -> bool:
+        """As the lines or words of one sentence do."""
+        alike = min(self.size, other.size) > 0.5 * max(self.size, other.size)
+        return alike and cv2.intersectConvexConvex(self.corners(3, 3), other.corners(1, 1))[0] > 0
 
     def cut_from(self, picture: Picture, ends: float, sides: float) -> Picture:
         """The line, upright, at the picture's own scale."""

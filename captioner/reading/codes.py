@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,6 +34,15 @@ class Code:
     def printed_in(self, digits: str) -> bool:
         """The first and last digit stand apart, and are often missed."""
         return self.kind == "bars" and len(self.text) >= 8 and self.text[1:-1] in digits
+
+
+def identifying(codes: Iterable[Code]) -> set[Code]:
+    """Those that best tell one product from another: a brand's QR code is on all of its range."""
+    found = set(codes)
+    bars = {code for code in found if code.kind == "bars"}
+    return (
+        {code for code in bars if code.text.isdecimal() and len(code.text) <= 13} or bars or found
+    )
 
 
 def clear_codes(picture: Picture) -> list[Code]:

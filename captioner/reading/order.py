@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from captioner.reading.boxes import Box
+
+CELLS_ASKED = 5
 
 
 class _Place(NamedTuple):
@@ -18,31 +21,34 @@ class _Place(NamedTuple):
 
 
 def reading_order(
-    boxes: Sequence[Box], angle: float, is_value: Callable[[Box], bool]
+    boxes: Sequence[Box], angle: float, has_figures: Callable[[Box], bool]
 ) -> Iterator[Box]:
-    """`angle` is the page's. `is_value` tells a table's figures from a second column of prose."""
+    """`angle` is the page's. `has_figures` tells a table from a second column of prose."""
     cos, sin, places = math.cos(angle), math.sin(angle), []
     for box in boxes:
         x, y = box.x * cos + box.y * sin, box.y * cos - box.x * sin
         across = box.lies_along(angle)
         width, height = (box.length, box.height) if across else (box.height, box.length)
         places.append(_Place(x - width / 2, x + width / 2, y - height / 2, y + height / 2, box))
-    return (place.box for place in _page(places, is_value))
+    return (place.box for place in _page(places, has_figures))
 
 
-def _page(places: list[_Place], is_value: Callable[[Box], bool]) -> Iterator[_Place]:
+def _page(places: list[_Place], has_figures: Callable[[Box], bool]) -> Iterator[_Place]:
     for block in _blocks(places):
-        first, *others = _columns(block)
-        if not others:
-            yield from _by_rows(block)
-            continue
-        beside = _by_rows(others[0])
-        labelled = (p for p in beside if any(_level(p, label) for label in first))
-        if len(beside) < 2 or any(is_value(p.box) for p in [*labelled][-2:]):
-            yield from _by_rows(block)
+        (first, *others), rows = _columns(block), _by_rows(block)
+        if early := [place for place in rows[:1] if place in first]:
+            yield from early  # it comes first either way, so speech need not wait for the test
+        if others and not _is_table(first, others[0], has_figures):
+            rest = [place for column in others for place in column]
+            order = chain(_page(first, has_figures), _page(rest, has_figures))
         else:
-            yield from _page(first, is_value)
-            yield from _page([place for column in others for place in column], is_value)
+            order = chain(rows)
+        yield from (place for place in order if place not in early)
+
+
+def _is_table(left: list[_Place], right: list[_Place], has_figures: Callable[[Box], bool]) -> bool:
+    cells = [p for p in _by_rows(right) if any(_level(p, label) for label in left)][:CELLS_ASKED]
+    return len(right) < 2 or 2 * sum(has_figures(cell.box) for cell in cells) > len(cells)
 
 
 def _blocks(places: list[_Place]) -> list[list[_Place]]:

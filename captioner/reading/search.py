@@ -18,7 +18,7 @@ Finder = Callable[[Picture], list[Box]]
 # How many pixels the finder is shown. Lines are always recognised from the picture's own.
 HUGE_PIXELS, LARGE_PIXELS, USUAL_PIXELS, SMALL_PRINT_PIXELS = 60e3, 100e3, 360e3, 1.2e6
 SMALL_PRINT, EASY_PRINT = 13, 20  # a line's size in those pixels
-LARGE_SIZE, MOST_LARGE = 0.025, 6  # the first is a share of the picture's shorter side
+LARGE_SIZE = 0.025  # of the picture's shorter side
 TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -64,8 +64,8 @@ class Search:
     def _find_large(self, picture: Picture) -> list[Box]:
         least = LARGE_SIZE * min(picture.shape[:2])
         found = self._find(picture, min(LARGE_PIXELS, _area(picture)))
-        large = [b for b in found if b.size >= least and b.length >= 2 * b.height and b.ink > 0.6]
-        return large[:MOST_LARGE]
+        large = [box for box in found if box.size >= least]
+        return large if any(box.prominent for box in large) else []
 
     def _find_all(self, picture: Picture) -> list[Box]:
         """The finder misses large letters when shown many pixels, and small print when few."""

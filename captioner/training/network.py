@@ -46,12 +46,10 @@ class Network(nn.Module):
 
     def add_nouns(self, nouns: Iterable[str]) -> None:
         """New ones start as unlikely as the mark that is never a main thing."""
-        known = self.vocabulary
-        nouns = [*known.nouns, *sorted(set(nouns) - set(known.nouns))]
-        rows = [row if row < len(known.nouns) else 0 for row in range(len(nouns))]
+        known, self.vocabulary = len(self.vocabulary.nouns), self.vocabulary.with_nouns(nouns)
+        rows = [row if row < known else 0 for row in range(len(self.vocabulary.nouns))]
         head = self.decoder.nouns
         head.weight, head.bias = (nn.Parameter(each[rows]) for each in (head.weight, head.bias))
-        self.vocabulary = Vocabulary(words=known.words, nouns=nouns, styles=known.styles)
 
     def save(self, file: Path, compact: bool = False) -> None:
         """`compact` halves the precision, and leaves out an encoder that is still as published."""

@@ -9,7 +9,6 @@ from pathlib import Path
 from captioner.bundle import checksum
 from captioner.errors import EarsightError
 from captioner.provenance import Provenance
-from captioner.training.corpus import read_corpus
 from captioner.training.datasets import Photo
 from captioner.training.network import Network
 from pruning.folder import RunFolder
@@ -51,7 +50,7 @@ def studies_of(paths: Sequence[Path], count: int) -> tuple[list[Study], list[Pho
     if odd := [each.path for each in folders if each.plan.fingerprint != plan.fingerprint]:
         raise EarsightError(f"{odd[0]} and {paths[0]} had different data: report on them apart")
     ends = [(folder.origin(), folder.result()) for folder in folders]
-    photos = read_corpus(plan.data, plan.recipe.data).photos
+    photos = folders[0].corpus().photos
     chosen, checkpoints = validation_sample(photos, count), dict[int, Path]()
 
     @cache
@@ -70,6 +69,6 @@ def studies_of(paths: Sequence[Path], count: int) -> tuple[list[Study], list[Pho
     studies = []
     for name, (origin, result) in zip(names, ends, strict=True):
         before, after = model(origin), model(result)
-        rounds = after.provenance.rounds
-        studies.append(Study(name, rounds[-1].ranking if rounds else "unpruned", before, after))
+        rankings = dict.fromkeys(each.ranking for each in after.provenance.rounds)
+        studies.append(Study(name, " then ".join(rankings) or "unpruned", before, after))
     return studies, chosen

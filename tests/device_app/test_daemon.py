@@ -211,6 +211,20 @@ def test_a_press_stops_both_the_speech_and_the_work_of_a_long_read(device):
     assert [row.outcome for row in device.rows(2)] == ["spoken", "silenced"]
     assert device.speech == device.stopped == ["Line 0."]
     assert device.lines_read <= PARTS_AHEAD + 2
+    device.speaks_at_length = False
+    device.press(role="again")
+    wait_until(lambda: device.speech[-1] == phrases.CUT_SHORT)
+    assert device.speech[:2] == ["Line 0.", "Line 0."]
+
+
+def test_a_press_while_it_only_searches_in_silence_is_a_new_request(device, monkeypatch):
+    monkeypatch.setattr("device_app.turn.PAUSE_S", 0)
+    device.headline = lambda: wait_until(lambda: device.heard.count("click") == 2) and []
+    device.press()
+    device.hears("Maybe view 1.")
+    wait_until(lambda: not device.daemon._turn.speaking)
+    device.press()
+    device.hears("Maybe view 1.", "Maybe view 2.")
 
 
 def test_the_headline_never_delays_the_description(device):

@@ -66,3 +66,18 @@ def test_only_a_barcode_makes_a_name_a_fact():
     assert phrases.description(seen, Match("my pills", True)).startswith(
         "Your pills, by its barcode."
     )
+
+
+@pytest.mark.parametrize(
+    ("printed", "heard"),
+    [
+        ("0,125 mg or 2,5 mg of 1,000", "0 comma 1 2 5 mg or 2 comma 5 mg of 1,000"),
+        ("Dose:.5 mg, No.5", "Dose: 0.5 mg, No.5"),
+        ("age < 12, dose ≤4", "age less than 12, dose at most 4"),
+        ("1 1/2 cups by 1/2/27", "1 and a half cups by 1/2/27"),
+        ("4 - 6 hours", "4 dash 6 hours"),
+        ("Do … swallow", "Do something unclear, swallow"),
+    ],
+)
+def test_the_voice_is_given_no_sign_that_it_would_skip(printed, heard):
+    assert phrases.finding(Line(tuple(printed.split())), None) == heard

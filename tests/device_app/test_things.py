@@ -81,6 +81,19 @@ def test_a_barcode_is_a_fact_and_belongs_to_one_thing(command, sheet, tmp_path):
     assert command("things", "list").stdout.count("\n") == 1
 
 
+def test_a_thing_learns_one_barcode_and_not_its_brands_qr_code(command, sheet, tmp_path, state):
+    sides = {
+        "front": ("QRCode", "brand"),
+        "back": ("EAN13", EAN.text),
+        "near": ("EAN13", OTHER_EAN.text),
+    }
+    for side, (form, text) in sides.items():
+        Image.fromarray(sheet({(200, 200, form): text})).save(tmp_path / f"{side}.png")
+    result = command("things", "add", "pills", *(tmp_path / f"{side}.png" for side in sides))
+    assert "near.png: I see more than one barcode" in result.stderr
+    assert Things(state).load(None)[0].barcodes == [barcode_mark(EAN)]
+
+
 def test_bad_photos_and_names_are_named_and_good_photos_are_kept(command, samples, tmp_path):
     Image.new("RGB", (320, 240)).save(dark := tmp_path / "dark.png")
     assert "Nothing was taught" in command("things", "add", "cup", dark).stderr
@@ -114,14 +127,15 @@ def test_after_the_model_changes_it_asks_once_and_loses_nothing(command, samples
 
 
 def test_a_running_device_learns_at_once_and_outlives_a_damaged_list(command, samples, cup, state):
-    eyes, shot = Eyes(None, state), Shot(cup)
+    news = []
+    eyes, shot = Eyes(None, state, news.append), Shot(cup)
     assert eyes.describe(shot, None).thing is None
     command("things", "add", "my cup", samples / "coffee.jpg")
     assert eyes.describe(shot, None).thing == Match("my cup", certain=False)
     (state / FILE_NAME).write_bytes(b"spoilt" * 99)
     answer = eyes.describe(shot, None)
     assert (bool(answer.seen.caption), answer.thing) == (True, None)
-    assert list(eyes.go_on(answer, shot, None)) == [phrases.THINGS_BROKEN]
+    assert news == [phrases.THINGS_BROKEN]
     assert "is damaged" in command("things", "add", "cup", cup).stderr
 
 
@@ -135,6 +149,7 @@ def test_when_two_things_could_be_it_none_is_named():
     assert Recogniser([one, two]).match(view) is None
     assert Recogniser([one, two]).match(view, [OTHER_EAN]) == Match("two", certain=True)
     assert Recogniser([one, two]).match(view, [EAN, OTHER_EAN]) is None
+    assert Recogniser([one]).match(view, [EAN, OTHER_EAN]) is None
 
 
 def test_version_1_opens_whole(state):

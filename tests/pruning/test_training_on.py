@@ -19,7 +19,10 @@ def test_a_recipe_trains_on_from_the_one_before_it_and_learns_new_nouns(shapes, 
     text = text.replace("rounds = 1", "rounds = 2").replace("[data]", "[data]\ndrawn_photos = 8")
     (tmp_path / "second.toml").write_text(f"after = 'first.toml'\n{text}")
     recipe = read_recipe(str(tmp_path / "second.toml"))
-    glance = Run.begin(tmp_path / "run", recipe, [shapes], None).glance()
+    trained = Run.begin(tmp_path / "trained", recipe, [shapes], None)
+    glance = trained.branch(tmp_path / "run", "random", None).glance()
+    assert trained.folder.result() == tmp_path / "trained/before/unpruned.safetensors"
+    assert [each.ranking for each in glance.provenance.rounds] == ["random"] * 2
     before = Run.open(tmp_path / "run/before").glance()
     assert glance.provenance.rounds[:-1] == before.provenance.rounds != []
     assert glance.vocabulary.nouns == [

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from captioner.reading.boxes import Box
 from captioner.reading.ocr import Word, decode
 from captioner.reading.order import reading_order
-from captioner.reading.trust import trusted
+from captioner.reading.trust import GAP, trusted
 
 LETTERS = ["", "2", "5", ".", " "]
 
@@ -38,6 +38,8 @@ def test_a_faint_decimal_point_makes_the_number_doubtful():
     ("first", "again", "doubtful"),
     [
         ("take 2.5 ml", "take 2.5ml", set()),
+        ("take 5 mcg", "take 5 mg", {1}),
+        ("take l tablet", "take 1 tablet", {1}),
         ("take 25 ml", "take 2.5 ml", {1}),
         ("take ½ tablet", "take 1 tablet", {1}),
         ("take 5田0 ml", "take 5田0 ml", {1}),
@@ -53,7 +55,7 @@ def test_fragments_are_dropped_but_never_a_number_alone():
     line = trusted(
         [*words("swallow"), Word("3", 0.3, 0.3), Word("xq", 0.3, 0.3), *words("tablets")], []
     )
-    assert (line.text, line.doubtful) == ("swallow 3 tablets", {1})
+    assert (line.text, line.doubtful) == (f"swallow 3 {GAP} tablets", {1})
 
 
 @given(st.lists(st.builds(Word, st.text(min_size=1), st.floats(0, 1), st.floats(0, 1))))

@@ -8,8 +8,9 @@ from captioner.errors import StoppedError
 from captioner.graph import Stop
 from captioner.picture import read_picture
 from captioner.reading.codes import Code, clear_codes, faint_codes
+from captioner.reading.page import Page
 from captioner.reading.reader import Overrun, Reader
-from captioner.reading.trust import Line
+from captioner.reading.trust import GAP, Line
 
 LEFT = ["Rinse the rice", "and boil it for", "twenty minutes"]
 RIGHT = ["Store in a cool", "and dry place", "away from light"]
@@ -41,6 +42,40 @@ def test_a_table_is_read_along_its_rows(reader, sheet):
     assert lines(reader, page) == ["Adults", "2 tablets a day", "Children", "1 tablet a day"]
 
 
+def test_most_rows_decide_between_a_table_and_prose(reader, sheet):
+    people, doses = (
+        ["Adults", "Children", "Babies"],
+        ["take 2 tablets", "take 1 tablet", "do not use"],
+    )
+    table = sheet(column(60, people) | column(400, doses))
+    assert lines(reader, table) == [cell for row in zip(people, doses, strict=True) for cell in row]
+    right = ["Adults may take", "2 tablets with", "a glass of water"]
+    assert lines(reader, sheet(column(60, LEFT) | column(450, right))) == [*LEFT, *right]
+
+
+def test_a_line_that_cannot_be_read_leaves_a_gap(reader, sheet, monkeypatch):
+    page, line = (
+        sheet(column(60, ["Warning to all", "Do not ever", "take with alcohol"])),
+        Page.line,
+    )
+    monkeypatch.setattr(
+        Page, "line", lambda self, box: None if 250 < box.y < 290 else line(self, box)
+    )
+    assert lines(reader, page) == ["Warning to all", GAP, "take with alcohol"]
+
+
+@pytest.mark.parametrize("texts", [["NO", "PEANUTS"], ["Take every", "12", "hours"]])
+def test_a_headline_keeps_its_short_lines(reader, sheet, texts):
+    headline = reader.headline(sheet(column(150, texts, top=100, size=80)))
+    assert ([line.text for line in headline.lines], headline.whole) == (texts, True)
+
+
+def test_a_headline_knows_when_it_is_only_a_part(reader, sheet):
+    passage = ["Do not give this to a child or baby", "Take two tablets daily"]
+    assert not reader.headline(sheet(column(40, passage, size=40))).whole
+    assert not reader.headline(sheet({(-190, 200, 60): "Do not take with food"})).whole
+
+
 def test_small_print_is_read_at_full_resolution(reader, sheet):
     texts = [f"{left} then {right.lower()}" for left in LEFT for right in RIGHT]
     assert lines(reader, sheet(column(700, texts, top=800, size=20), (2592, 1944))) == texts
@@ -57,11 +92,11 @@ def test_text_that_runs_off_tells_where_and_its_number_is_doubtful(reader, sheet
 @pytest.mark.parametrize("shape", [(1, 1), (3, 4000), (4000, 3), (300, 400)])
 def test_noise_of_any_shape_holds_nothing(reader, shape):
     noise = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
-    assert [*reader.read(noise), *reader.headline(noise)] == []
+    assert [*reader.read(noise), reader.headline(noise)] == [None]
 
 
 def test_a_scene_has_no_headline(reader, samples):
-    assert reader.headline(read_picture(samples / "cat.jpg")) == []
+    assert reader.headline(read_picture(samples / "cat.jpg")) is None
 
 
 def test_a_stop_ends_the_work(reader, sheet):
