@@ -46,7 +46,8 @@ def test_the_shipped_file_shows_every_default(load):
     text = re.sub(r"^# (?=\w+ = )", "", SHIPPED.read_text(), flags=re.MULTILINE)
     shown = load(text)
     assert shown.roles == Settings().roles
-    assert shown.model_dump(exclude_unset=True) | {"keys": {}} == Settings().model_dump()
+    defaults = Settings().model_dump(exclude_none=True)  # TOML has no null
+    assert shown.model_dump(exclude_unset=True) | {"keys": {}} == defaults
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pruning.cost import Prices, map_costs
 from pruning.cut import surviving
 from pruning.rounds import rounds
 from pruning.settings import Pruning
+from pruning.trial import Trial
 
 QUICK = {"maps_a_round": 12, "pool": 12, "evaluation_photos": 4, "oracle_photos": 2}
 
@@ -59,7 +60,8 @@ def test_the_round_that_loses_too_much_cider_is_undone(trained, pruned):
 
 def test_rounds_stop_at_a_latency(pruned, monkeypatch):
     monkeypatch.setattr(
-        "pruning.rounds.trial", lambda network, *_: {"latency_ms": sum(network.encoder.widths)}
+        "pruning.rounds.trial",
+        lambda network, *_: Trial([], {"latency_ms": sum(network.encoder.widths)}),
     )
     networks = pruned(latency_ms=190, scored_photos=1, ranking="single")
     assert [sum(network.encoder.widths) for network in networks] == [196, 184]

@@ -74,7 +74,7 @@ def test_borrowing_batch_normalisation_changes_no_direction(trained, corpus):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_teacher_s_regions_follow_the_augmented_view(seed):
-    y, x = np.mgrid[:64, :64] * 4
+    y, x = np.mgrid[:64, :64] * 2  # dim, so that relighting clips nothing
     picture = np.dstack([x, y, x]).astype(np.uint8)
     view, frame = head_worn(picture, 16, np.random.default_rng(seed))
     teacher = torch.tensor(picture).float().view(1, -1, 3)
