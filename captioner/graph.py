@@ -17,9 +17,16 @@ from captioner.errors import StoppedError
 MOST_THREADS = 4  # the graphs are small, and gain nothing from more
 
 
-def open_graph(model: bytes | Path, threads: int | None = None) -> onnxruntime.InferenceSession:
-    """A session on the processor whose threads sleep between runs."""
+def open_graph(
+    model: bytes | Path, threads: int | None = None, pointwise: bool = False
+) -> onnxruntime.InferenceSession:
+    """A session on the processor whose threads sleep between runs.
+
+    A graph of mostly `pointwise` convolutions keeps its layout, which is faster on SSE.
+    """
     options = onnxruntime.SessionOptions()
+    if pointwise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.intra_op_num_threads = threads or min(
         MOST_THREADS, psutil.cpu_count(logical=False) or 1
     )

@@ -3,6 +3,8 @@
 import cmath
 import math
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from typing import NamedTuple
 
 from captioner.graph import Stop
@@ -13,6 +15,7 @@ from captioner.reading.trust import NUMBER, Line, mean_chance, trusted
 
 CLOCKWISE: tuple[Edge, ...] = ("top", "right", "bottom", "left")
 WITNESSES = 4  # lines that may be asked which way is up
+WITNESS_LENGTH = 4  # in its own sizes: the middle of a long line tells enough
 LEAST_LEAD, CLEAR_LEAD, AMPLE_LEAD = 0.5, 3.5, 5.5  # in letters that are read with certainty
 HOPELESS, LEGIBLE, CERTAIN, BEYOND_DOUBT = 0.5, 0.92, 0.97, 0.99  # mean chances of a line
 
@@ -37,13 +40,22 @@ class Page:
         self._ocr, self._picture, self._stop = ocr, picture, stop
         self._halvings = [picture]
         self._read: dict[tuple[Box, Cut], list[Word]] = {}
-        long = [box for box in found if box.length >= 1.5 * box.height] or found
-        axis = cmath.phase(sum(box.length**2 * cmath.exp(2j * box.angle) for box in long)) / 2
+        long = _long(found)
+        axis = _axis(long)
         lead = self._lead(axis, [box.facing(axis) for box in long if box.lies_along(axis)])
         self._settled, self.lead = abs(lead) >= CLEAR_LEAD, abs(lead)
         self.angle = axis + math.pi * (lead < 0)  # the direction in which most of the text reads
         boxes = [box.facing(axis) for box in found]
         self.boxes = [box.flipped() for box in boxes] if lead < 0 else boxes
+
+    def holding(self, found: Sequence[Box]) -> "Page":
+        """Other lines of the same picture, which is known to be this way up."""
+        page = copy(self)
+        if along := [box for box in found if box.lies_along(self.angle)]:
+            axis = _axis(_long(along))
+            page.angle = axis + math.pi * (math.cos(axis - self.angle) < 0)
+        page.boxes = [box if box in self.boxes else box.facing(page.angle) for box in found]
+        return page
 
     @property
     def upright_turns(self) -> int:
@@ -70,7 +82,8 @@ class Page:
         """How much better the large lines read along `axis` than against it."""
         large = sorted(boxes, key=lambda box: -box.length * box.height)[:WITNESSES]
         lead = 0.0
-        for box in sorted(large, key=lambda box: box.length / box.size):  # the quickest first
+        for whole in sorted(large, key=lambda box: box.length / box.size):  # the quickest first
+            box = replace(whole, length=min(whole.length, WITNESS_LENGTH * whole.size))
             lead += _evidence(self._words(box))
             if not self._legible(box, BEYOND_DOUBT):
                 lead -= _evidence(self._words(box.flipped()))
@@ -83,6 +96,7 @@ class Page:
         return mean_chance(words) >= least and any(word.text.isascii() for word in words)
 
     def _words(self, box: Box, cut: Cut = FIRST_CUT) -> list[Word]:
+        box = replace(box, angle=round(box.angle % math.tau, 9))  # two flips are none
         if (box, cut) not in self._read:
             self._read[box, cut] = self._ocr.recognise(
                 self._strip(box, cut), cut.stretch, self._stop
@@ -97,6 +111,15 @@ class Page:
             if level == len(self._halvings):
                 self._halvings.append(halved(self._halvings[-1]))
         return box.cut_from(self._halvings[level], cut.ends, cut.sides)
+
+
+def _long(boxes: Sequence[Box]) -> Sequence[Box]:
+    """Those whose shape shows which way they lie, if any does."""
+    return [box for box in boxes if box.length >= 1.5 * box.height] or boxes
+
+
+def _axis(boxes: Sequence[Box]) -> float:
+    return cmath.phase(sum(box.length**2 * cmath.exp(2j * box.angle) for box in boxes)) / 2
 
 
 def _evidence(words: Sequence[Word]) -> float:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -39,9 +39,8 @@ class Reader:
 
     def read(self, picture: Picture, stop: Stop | None = None) -> Iterator[Finding]:
         """Lines in reading order, then codes, and last where the text is cut off."""
-        page = Search(self._ocr, stop).whole_page(picture)
         clear, digits, edges = cache(lambda: clear_codes(picture)), "", set[Edge]()
-        for box, line in _lines(page):
+        for page, box, line in _soonest(Search(self._ocr, picture, stop)):
             digits += (own := re.sub(r"\D", "", line.text))
             only_digits = len(own) >= 5 and not any(map(str.isalpha, line.text))
             if not (only_digits and any(own in f"0{code.text}" for code in clear())):
@@ -52,7 +51,21 @@ class Reader:
             yield Overrun(frozenset(edges))
 
     def headline(self, picture: Picture, stop: Stop | None = None) -> Headline | None:
-        return headline_of(Search(self._ocr, stop).large_lines(picture))
+        return headline_of(Search(self._ocr, picture, stop).large_lines())
+
+
+def _soonest(search: Search) -> Iterator[tuple[Page, Box, Line]]:
+    """Every line. Where it can, it gives the first before it searches the whole picture."""
+    said = list[Box]()
+    if glimpse := search.glimpse():
+        top = search.top(glimpse)
+        for box, line in islice(_lines(top), 1):
+            yield top, box, line
+            said.append(box)
+        page = search.completed(top, said)
+    else:
+        page = search.whole_page()
+    yield from ((page, box, line) for box, line in _lines(page) if box not in said)
 
 
 def _lines(page: Page) -> Iterator[tuple[Box, Line]]:

@@ -1,7 +1,8 @@
 """Finds a picture's lines, at the scales and the turn that suit the finder."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from statistics import median
 
 import cv2
@@ -13,69 +14,96 @@ from captioner.reading.boxes import Box
 from captioner.reading.ocr import Ocr
 from captioner.reading.page import CLEAR_LEAD, Page
 
-Finder = Callable[[Picture], list[Box]]
+Finder = Callable[[int], list[Box]]  # given quarter turns of the picture
 
 # How many pixels the finder is shown. Lines are always recognised from the picture's own.
 HUGE_PIXELS, LARGE_PIXELS, USUAL_PIXELS, SMALL_PRINT_PIXELS = 60e3, 100e3, 360e3, 1.2e6
 SMALL_PRINT, EASY_PRINT = 13, 20  # a line's size in those pixels
 LARGE_SIZE = 0.025  # of the picture's shorter side
+DEEPEST_TOP = 0.7  # of the picture; searching more than that first would save little
 TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-@dataclass(frozen=True)
 class Search:
-    _ocr: Ocr
-    _stop: Stop | None
+    def __init__(self, ocr: Ocr, picture: Picture, stop: Stop | None) -> None:
+        self._ocr, self._stop = ocr, stop
+        self._pixels = min(USUAL_PIXELS, 3 * _area(picture))
+        self._scale = (self._pixels / _area(picture)) ** 0.5
+        self._turned = cache(
+            lambda turns: (
+                np.asarray(cv2.rotate(picture, TURNS[turns]), np.uint8) if turns else picture
+            )
+        )
+        self._find_huge = cache(lambda turns: self._find(self._turned(turns), HUGE_PIXELS))
 
-    def whole_page(self, picture: Picture) -> Page:
-        """Where it sees something but can read little, it peeks at the picture's other turns."""
-        page = self._upright(picture, self._find_all)
-        if page.lead >= CLEAR_LEAD or not page.boxes:
+    def large_lines(self) -> Page:
+        """Costs little when there are none."""
+        return self._upright(self._find_large)
+
+    def glimpse(self) -> Page | None:
+        """The largest lines, if they show which way is up."""
+        page = self._upright(lambda turns: _if_prominent(self._find_huge(turns)))
+        return page if page.lead >= CLEAR_LEAD and page.upright_turns == page.turns else None
+
+    def top(self, glimpse: Page) -> Page:
+        """All the lines down to the highest large one, or none if that would save no time."""
+        picture = self._turned(glimpse.turns)
+        depth = round(min(_bottom(box, 3) for box in glimpse.boxes if box.prominent))
+        if not 0 < depth <= DEEPEST_TOP * len(picture):
+            return glimpse.holding([])
+        part = picture[:depth]
+        boxes = _merged(self._find(part, _area(part) * self._scale**2), glimpse.boxes)
+        whole = [box for box in boxes if _bottom(box, 1.5) < depth]
+        return glimpse.holding([] if self._small_print(boxes) else whole)
+
+    def completed(self, top: Page, said: list[Box]) -> Page:
+        """All the lines, with those that were `said` as they are."""
+        return top.holding(_merged(said, self._find_all(top.turns)))
+
+    def whole_page(self) -> Page:
+        """Where it sees lines but can read little, it peeks at the picture's other turns."""
+        page = self._upright(self._find_all)
+        if page.lead >= CLEAR_LEAD or not _if_prominent(page.boxes):
             return page
         others = {0, 1, 2, 3} - {page.turns}
-        peek = max((self._page(picture, t, self._find_huge) for t in others), key=_lead)
+        peek = max((self._page(turns, self._find_huge) for turns in others), key=_lead)
         if peek.lead < page.lead + 1:
             return page
-        again = self._upright(picture, self._find_all, peek.upright_turns)
-        return max(page, again, key=_lead)
+        return max(page, self._upright(self._find_all, peek.upright_turns), key=_lead)
 
-    def large_lines(self, picture: Picture) -> Page:
-        """Costs little when there are none."""
-        return self._upright(picture, self._find_large)
-
-    def _upright(self, picture: Picture, find: Finder, turns: int = 0) -> Page:
+    def _upright(self, find: Finder, turns: int = 0) -> Page:
         """The finder does badly on turned text, but well enough to tell how to turn it back."""
         pages = dict[int, Page]()
         while turns not in pages:
-            page = pages[turns] = self._page(picture, turns, find)
+            page = pages[turns] = self._page(turns, find)
             turns = page.upright_turns
         return page if page.lead >= CLEAR_LEAD else max(pages.values(), key=_lead)
 
-    def _page(self, picture: Picture, turns: int, find: Finder) -> Page:
-        turned = np.asarray(cv2.rotate(picture, TURNS[turns]), np.uint8) if turns else picture
-        return Page(self._ocr, turned, find(turned), self._stop, turns)
+    def _page(self, turns: int, find: Finder) -> Page:
+        return Page(self._ocr, self._turned(turns), find(turns), self._stop, turns)
 
     def _find(self, picture: Picture, pixels: float) -> list[Box]:
         return self._ocr.find(picture, pixels, self._stop)
 
-    def _find_huge(self, picture: Picture) -> list[Box]:
-        return self._find(picture, HUGE_PIXELS)
-
-    def _find_large(self, picture: Picture) -> list[Box]:
+    def _find_large(self, turns: int) -> list[Box]:
+        picture = self._turned(turns)
         least = LARGE_SIZE * min(picture.shape[:2])
         found = self._find(picture, min(LARGE_PIXELS, _area(picture)))
-        large = [box for box in found if box.size >= least]
-        return large if any(box.prominent for box in large) else []
+        return _if_prominent([box for box in found if box.size >= least])
 
-    def _find_all(self, picture: Picture) -> list[Box]:
+    def _find_all(self, turns: int) -> list[Box]:
         """The finder misses large letters when shown many pixels, and small print when few."""
-        pixels = min(USUAL_PIXELS, 3 * _area(picture))
-        boxes = self._find(picture, pixels)
-        scale = (pixels / _area(picture)) ** 0.5
-        small = [b for b in boxes if b.size * scale < SMALL_PRINT and b.length > 12 * b.height]
-        if len(small) >= 4 and scale < 0.8:
+        boxes = self._find(picture := self._turned(turns), self._pixels)
+        if small := self._small_print(boxes):
             boxes = _merged(self._zoom(picture, small), boxes)
-        return _merged(boxes, self._find_huge(picture))
+        return _merged(boxes, self._find_huge(turns))
+
+    def _small_print(self, boxes: list[Box]) -> list[Box]:
+        """Lines that a close-up would show better, if there are enough to be worth one."""
+        small = [
+            b for b in boxes if b.size * self._scale < SMALL_PRINT and b.length > 12 * b.height
+        ]
+        return small if len(small) >= 4 and self._scale < 0.8 else []
 
     def _zoom(self, picture: Picture, small: list[Box]) -> list[Box]:
         """Whole lines in the part of the picture that holds the small print."""
@@ -91,6 +119,14 @@ class Search:
 def _merged(boxes: list[Box], others: list[Box]) -> list[Box]:
     """`boxes`, and those of the `others` that lie where `boxes` found little."""
     return boxes + [box for box in others if sum(map(box.shared_area, boxes)) < 0.5]
+
+
+def _if_prominent(boxes: list[Box]) -> list[Box]:
+    return boxes if any(box.prominent for box in boxes) else []
+
+
+def _bottom(box: Box, margins: float) -> float:
+    return float(box.corners(1, margins)[:, 1].max())
 
 
 def _lead(page: Page) -> float:

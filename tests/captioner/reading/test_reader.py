@@ -8,6 +8,7 @@ from captioner.errors import StoppedError
 from captioner.graph import Stop
 from captioner.picture import read_picture
 from captioner.reading.codes import Code, clear_codes, faint_codes
+from captioner.reading.ocr import Ocr
 from captioner.reading.page import Page
 from captioner.reading.reader import Overrun, Reader
 from captioner.reading.trust import GAP, Line
@@ -34,6 +35,25 @@ def test_columns_come_in_order_whichever_way_up(reader, sheet, quarter_turns):
     page = sheet({(150, 70, 64): "Cooking with rice"} | column(60, LEFT) | column(450, RIGHT))
     turned = np.ascontiguousarray(np.rot90(page, quarter_turns))
     assert lines(reader, turned) == ["Cooking with rice", *LEFT, *RIGHT]
+
+
+def test_the_first_line_comes_before_the_whole_picture_is_searched(reader, sheet, monkeypatch):
+    shown, find = [], Ocr.find
+    monkeypatch.setattr(Ocr, "find", lambda *given: shown.append(given[2]) or find(*given))
+    reading = reader.read(sheet({(150, 70, 64): "Cooking with rice"} | column(60, LEFT)))
+    assert next(reading).text == "Cooking with rice"
+    before = sum(shown)
+    assert [line.text for line in reading] == LEFT
+    assert before < sum(shown) / 2
+
+
+@pytest.mark.parametrize("quarter_turns", range(4))
+def test_small_print_above_a_heading_still_comes_first(reader, sheet, quarter_turns):
+    texts = {(500, 200, 22): "Not for children", (300, 400, 130): "Cough syrup"}
+    page = np.rot90(
+        sheet(texts | column(500, RIGHT, top=700, size=22), (1600, 1200)), quarter_turns
+    )
+    assert lines(reader, np.ascontiguousarray(page)) == [*texts.values(), *RIGHT]
 
 
 def test_a_table_is_read_along_its_rows(reader, sheet):
