@@ -10,12 +10,13 @@ from captioner.bundle import Bundle
 from captioner.describer import Describer
 from captioner.description import LookName
 from captioner.errors import EarsightError
-from captioner.training.calibration import calibrate
+from captioner.training.calibration import LEAST_PHOTOS, calibrate
 from captioner.training.evaluation import describe_all, measures
 from captioner.training.export import Experience, export
 from captioner.training.features import range_samples
 from captioner.training.network import Network
 from pruning.run import Run
+from pruning.trial import slight_experience
 
 SCORED_PHOTOS = 1000  # of each validation set
 FAMILIAR_PHOTOS = 25_000  # at most, to find the kinds of photo that a look knows
@@ -53,7 +54,11 @@ def release(run: Run, folder: Path, checkpoints: Path | None = None) -> None:
 
 
 def _experience(run: Run, network: Network, name: str) -> Experience:
-    features, rows = run.features(network.encoder, name)[0], run.corpus.rows("train")
+    if len(run.corpus.rows("calibration")) < LEAST_PHOTOS:
+        return slight_experience(network, run.corpus.photos)
+    # Drawn photos make nothing familiar to the glance, which would then answer alone.
+    rows = (run.corpus if name == "close" else run.given).rows("train")
+    features = run.features(network.encoder, name)[0]
     some = rows[:: 1 + len(rows) // FAMILIAR_PHOTOS]
     wholes = np.concatenate(
         [features[some[at:][:256]][:, 0].copy() for at in range(0, len(some), 256)]

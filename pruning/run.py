@@ -28,7 +28,7 @@ BEFORE = "before"
 
 class Run:
     def __init__(self, folder: RunFolder, corpus: Corpus) -> None:
-        self.folder, self._given = folder, corpus
+        self.folder, self.given = folder, corpus  # without drawn photos
         self.recipe, self.start = folder.plan.recipe, folder.plan.start
         self.corpus = corpus.with_drawn(self.recipe.data.drawn_photos, folder.path / "drawn")
         self._teachers: dict[str, Features] = {}
@@ -71,7 +71,7 @@ class Run:
         if self.before:
             self.before.branch(path / BEFORE, ranking, seed)
         by_lead(lambda: self.folder.lend(other))
-        return Run(other, self._given)
+        return Run(other, self.given)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -36,12 +36,16 @@ def validation_sample(photos: Sequence[Photo], count: int) -> list[Photo]:
     return validation[:: max(1, len(validation) // count)][:count]
 
 
+def slight_experience(network: Network, photos: Sequence[Photo]) -> Experience:
+    """Enough for a model that is not calibrated, and so never asks how familiar a photo is."""
+    samples = range_samples(photos, network.encoder.side)
+    few = torch.tensor(np.stack(samples[:8]), device=DEVICE)
+    return Experience(samples, encode(network.encoder, few)[:, 0].cpu())
+
+
 def trial(network: Network, photos: Sequence[Photo], chosen: Sequence[Photo]) -> Trial:
     """On the `chosen` photos in int8, with ranges from the training ones among `photos`."""
-    samples = range_samples(photos, network.encoder.side)
-    few = torch.tensor(np.stack(samples[:8]), device=DEVICE)  # for familiarity, which is not scored
-    experience = Experience(samples, encode(network.encoder, few)[:, 0].cpu())
-    captions, times_ms = [], []
+    experience, captions, times_ms = slight_experience(network, photos), [], []
     with tempfile.TemporaryDirectory() as scratch:
         export({"glance": network}, {"glance": experience}, Export(), Path(scratch, "bundle"))
         look = Look(Bundle(Path(scratch, "bundle")), "glance")
