@@ -95,8 +95,9 @@ def _until_contents(words: list[Word]) -> list[Word]:
 def _without_doubtful_qualifiers(words: list[Word]) -> list[Word]:
     """A run such as "black and white" stays or goes as a whole."""
     kept, run = list[Word](), list[Word]()
-    for word in words:
-        if word.text in QUALIFIERS or (word.text == "and" and run):
+    for word, following in zip(words, [*words[1:], None], strict=False):
+        shade = word.text == "light" and following and following.text in QUALIFIERS
+        if shade or word.text in QUALIFIERS or (word.text == "and" and run):
             run.append(word)
             continue
         before_a_noun = not (

@@ -35,6 +35,8 @@ def said(marked):
         ("a pile? of apples! in a store", "a pile of apples"),
         ("a red? apple! on a wooden table", "an apple on a wooden table"),
         ("a black and white? dog!", "a dog"),
+        ("a light blue? dress!", "a dress"),
+        ("a light? switch!", "a light switch"),
         ("a black and white dog!", "a black and white dog"),
         ("an orange?! lying on a plate", "an orange lying on a plate"),
         ("a glass?! and a fork", "a glass and a fork"),
