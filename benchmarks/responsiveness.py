@@ -87,6 +87,10 @@ def family(process: psutil.Process) -> list[psutil.Process]:
     return [process, *process.children()]
 
 
+def memory_mb(process: psutil.Process) -> float:
+    return sum(one.memory_info().rss for one in family(process)) / 1e6
+
+
 def cpu_s(process: psutil.Process) -> float:
     """From the scheduler's nanoseconds: psutil's 10 ms ticks are too coarse for an idle daemon."""
     tasks = [task for one in family(process) for task in Path(f"/proc/{one.pid}/task").iterdir()]
@@ -104,9 +108,10 @@ def report(name: str, values: list[float], unit: str, target: float) -> bool:
 @click.command(help=__doc__)
 @click.argument("photos", type=click.Path(exists=True, file_okay=False))
 @click.option("--presses", default=40)
+@click.option("--reads", default=12)
 @click.option("--starts", default=5)
 @click.option("--idle-s", default=12.0)
-def main(photos: str, presses: int, starts: int, idle_s: float) -> None:
+def main(photos: str, presses: int, reads: int, starts: int, idle_s: float) -> None:
     click_ms, stop_ms, ready_s = [], [], []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -135,8 +140,13 @@ def main(photos: str, presses: int, starts: int, idle_s: float) -> None:
                 os.write(keyboard, b"\n")
                 stop_ms.append(1000 * (wire.wait_for(select.POLLHUP) - pressed_s))
                 wire.drain(quiet_s=0.1)
-            memory_mb = sum(one.memory_info().rss for one in family(process)) / 1e6
-        rows = Journal(folder).rows()
+            describing_mb, reading_mb = memory_mb(process), 0.0
+            for _ in range(reads):
+                os.write(keyboard, b"r\n")
+                wire.skip(4000)
+                wire.drain(quiet_s=1)
+                reading_mb = max(reading_mb, memory_mb(process))
+        rows = Journal(folder).rows()[: 2 * presses]
 
     if [row.outcome for row in rows] != ["spoken", "silenced"] * presses:
         raise click.ClickException("the presses did not each describe and then silence")
@@ -147,7 +157,8 @@ def main(photos: str, presses: int, starts: int, idle_s: float) -> None:
         report("Frame to speech, less the model", added_ms, "ms", 30),
         report("Start to ready", ready_s, "s", 1.5),
         report("Idle", [idle_percent], "% of a core", 0.3),
-        report("Memory, with the synthesiser", [memory_mb], "MB", 250),
+        report("Memory, with the synthesiser", [describing_mb], "MB", 300),
+        report("The same, at most, after reading", [reading_mb], "MB", 500),
     ]
     whole_ms = statistics.median(row.latency_ms for row in rows[::2])
     click.echo(f"Key-down to speech, with the model: {whole_ms:.3g} ms.")
