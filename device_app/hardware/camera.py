@@ -37,7 +37,7 @@ def open_v4l2(node: Path, size: Sequence[int] | None = None) -> cv2.VideoCapture
     width, height = size or (JPEG_SIZE if compressed else UNCOMPRESSED_SIZE)
     video.set(cv2.CAP_PROP_FRAME_WIDTH, width)
     video.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
-    video.set(cv2.CAP_PROP_CONVERT_RGB, video.get(cv2.CAP_PROP_FOURCC) != MJPG)
+    video.set(cv2.CAP_PROP_CONVERT_RGB, float(video.get(cv2.CAP_PROP_FOURCC) != MJPG))
     return video
 
 

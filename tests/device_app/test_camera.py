@@ -122,7 +122,8 @@ def test_a_dead_stream_is_announced_when_the_button_depends_on_it(webcam):
 
 
 def test_a_node_that_is_no_camera_is_an_error_with_the_real_opencv():
-    with LiveCamera(lambda: Path("/dev/null")) as camera, pytest.raises(CameraError):
+    refused = pytest.raises(CameraError, match="gives no picture")  # and not a mere timeout
+    with LiveCamera(lambda: Path("/dev/null")) as camera, refused:
         camera.capture(time.monotonic())
 
 
