@@ -18,14 +18,16 @@ MOST_THREADS = 4  # the graphs are small, and gain nothing from more
 
 
 def open_graph(
-    model: bytes | Path, threads: int | None = None, pointwise: bool = False
+    model: bytes | Path, threads: int | None = None, for_text: bool = False
 ) -> onnxruntime.InferenceSession:
     """A session on the processor whose threads sleep between runs.
 
-    A graph of mostly `pointwise` convolutions keeps its layout, which is faster on SSE.
+    A graph `for_text` is mostly pointwise convolutions, whose own layout is the faster on SSE. Its
+    input varies greatly in size, so it gives its memory back after each run.
     """
     options = onnxruntime.SessionOptions()
-    if pointwise:
+    if for_text:
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.intra_op_num_threads = threads or min(
         MOST_THREADS, psutil.cpu_count(logical=False) or 1

@@ -41,7 +41,7 @@ class Ocr:
         try:
             folder = Path(str(files("rapidocr")), "models")
             self._finder, self._recogniser = (
-                open_graph(folder / f"{name}.onnx", pointwise=True) for name in MODELS
+                open_graph(folder / f"{name}.onnx", for_text=True) for name in MODELS
             )
         except Exception as error:  # onnxruntime's errors share no base class
             raise ReaderError("the text models will not load: reinstall rapidocr") from error
