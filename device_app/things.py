@@ -94,6 +94,6 @@ class Things:
     def remove(self, name: str) -> None:
         key = (name := checked_name(name)).casefold()
         if not self._database.select("SELECT 1 FROM marks WHERE key = ?", key):
-            raise ThingError(f"nothing is taught as {name}")
+            raise ThingError(f"nothing is taught as {name}: `earsight things list` has the names")
         with self._database.changing() as database:
             database.execute("DELETE FROM marks WHERE key = ?", [key])

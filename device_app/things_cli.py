@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 import time
 from contextlib import ExitStack
@@ -56,6 +57,8 @@ def add(
     from device_app.teaching import Lesson
     from device_app.things import Things, checked_name
 
+    if Path(name).suffix and os.path.isfile(name):  # noqa: PTH113  (it never raises)
+        raise click.UsageError('give the name first, as in: things add "my keys" PHOTO...')
     lesson = Lesson(checked_name(name), Describer(model))
     if not photos:
         return _from_camera(lesson, load_settings(config), camera, audio, state)

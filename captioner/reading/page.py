@@ -76,7 +76,9 @@ class Page:
             words, again = sorted(
                 [words, self._words(box, SECOND_CUT)], key=_evidence, reverse=True
             )
-        return trusted(words, again, box.touches(self._picture))
+        line = trusted(words, again, box.touches(self._picture))
+        speck = line and line.doubtful and len(line.text) == 1  # such as a cup's handle
+        return None if speck and not any(each.prominent for each in self.boxes) else line
 
     def _lead(self, axis: float, boxes: list[Box]) -> float:
         """How much better the large lines read along `axis` than against it."""

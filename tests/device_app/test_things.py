@@ -158,3 +158,10 @@ def test_version_1_opens_whole(state):
     [thing] = Things(state).load("1 154 model")
     assert (thing.name, thing.appearances[0].tolist()) == ("My keys", [1, 0.5])
     assert Recogniser([thing]).owner(EAN) == "My keys"
+
+
+def test_a_photo_is_not_taken_for_a_forgotten_name(command, samples, state, monkeypatch):
+    monkeypatch.chdir(samples)
+    result = command("things", "add", "coffee.jpg", "cat.jpg")
+    assert (result.exit_code, "give the name first" in result.stderr) == (2, True)
+    assert not state.exists()

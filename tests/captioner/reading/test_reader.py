@@ -115,6 +115,15 @@ def test_noise_of_any_shape_holds_nothing(reader, shape):
     assert [*reader.read(noise), reader.headline(noise)] == [None]
 
 
+@pytest.mark.parametrize("name", ["cat.jpg", "coffee.jpg"])
+def test_a_scene_has_no_stray_number(reader, samples, name):
+    assert lines(reader, read_picture(samples / name, None)) == []
+
+
+def test_a_clear_figure_alone_is_read(reader, sheet):
+    assert lines(reader, sheet({(330, 200, 160): "4"})) == ["4"]
+
+
 def test_a_scene_has_no_headline(reader, samples):
     assert reader.headline(read_picture(samples / "cat.jpg")) is None
 
