@@ -49,8 +49,10 @@ def _standard(values: Floats) -> Floats:
 
 
 def _colours(picture: Picture, weights: Floats) -> Floats:
-    """The share of each of the palette's colours, whatever the exposure."""
+    """The share of each of the palette's colours, whatever the exposure and the light's tint."""
     pixels = to_square(picture, CELL * len(weights)).astype(np.float32)
+    white = pixels[pixels.mean(2) >= np.quantile(pixels.mean(2), 0.9)].mean(0) + 1
+    pixels *= np.sqrt(white.mean() / white)  # only halfway, since it may be the thing's own colour
     pixels *= 0.9 / max(1, np.quantile(pixels.mean(2), 0.95))
     lab = cv2.cvtColor(pixels.clip(0, 1), cv2.COLOR_RGB2Lab).reshape(-1, 1, 3)
     distances = np.square((lab - PALETTE) * np.array([1, 0.8, 0.8], np.float32)).sum(2)

@@ -9,7 +9,7 @@ from captioner.appearance import Appearance
 from captioner.reading.codes import Code, identifying
 from device_app.things import Thing, barcode_mark
 
-ALIKE = 0.863  # the least cosine; benchmarks/things.py shows what it trades
+ALIKE = 0.861  # the least cosine; benchmarks/things.py shows what it trades
 CLEAR_LEAD = 0.01  # over the next thing
 
 
