@@ -1,6 +1,7 @@
 """Where a line of text lies in a picture."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -92,6 +93,10 @@ class Box:
         corners = self.corners(1.25, 1.1) / picture.shape[1::-1]
         top, end, bottom, start = map(_edge, (corners + np.roll(corners, -1, 0)) / 2)
         return Touches(start, end, top or bottom)
+
+
+def any_prominent(boxes: Iterable[Box]) -> bool:
+    return any(box.prominent for box in boxes)
 
 
 class Touches(NamedTuple):

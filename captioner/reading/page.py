@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from captioner.graph import Stop
 from captioner.picture import Picture, halved
-from captioner.reading.boxes import Box, Edge
+from captioner.reading.boxes import Box, Edge, any_prominent
 from captioner.reading.ocr import STRIP_HEIGHT, Ocr, Word
 from captioner.reading.trust import NUMBER, Line, mean_chance, trusted
 
@@ -78,7 +78,7 @@ class Page:
             )
         line = trusted(words, again, box.touches(self._picture))
         speck = line and line.doubtful and len(line.text) == 1  # such as a cup's handle
-        return None if speck and not any(each.prominent for each in self.boxes) else line
+        return None if speck and not any_prominent(self.boxes) else line
 
     def _lead(self, axis: float, boxes: list[Box]) -> float:
         """How much better the large lines read along `axis` than against it."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from captioner.graph import Stop
 from captioner.picture import Picture
-from captioner.reading.boxes import Box
+from captioner.reading.boxes import Box, any_prominent
 from captioner.reading.ocr import Ocr
 from captioner.reading.page import CLEAR_LEAD, Page
 
@@ -29,12 +29,9 @@ class Search:
         self._ocr, self._stop = ocr, stop
         self._pixels = min(USUAL_PIXELS, 3 * _area(picture))
         self._scale = (self._pixels / _area(picture)) ** 0.5
-        self._turned = cache(
-            lambda turns: (
-                np.asarray(cv2.rotate(picture, TURNS[turns]), np.uint8) if turns else picture
-            )
-        )
-        self._find_huge = cache(lambda turns: self._find(self._turned(turns), HUGE_PIXELS))
+        # These do not refer to `self`, or a cycle would hold the picture until it was collected.
+        self._turned = turned = cache(lambda turns: _turned(picture, turns))
+        self._find_huge = cache(lambda turns: ocr.find(turned(turns), HUGE_PIXELS, stop))
 
     def large_lines(self) -> Page:
         """Costs little when there are none."""
@@ -63,7 +60,7 @@ class Search:
     def whole_page(self) -> Page:
         """Where it sees lines but can read little, it peeks at the picture's other turns."""
         page = self._upright(self._find_all)
-        if page.lead >= CLEAR_LEAD or not _if_prominent(page.boxes):
+        if page.lead >= CLEAR_LEAD or not any_prominent(page.boxes):
             return page
         others = {0, 1, 2, 3} - {page.turns}
         peek = max((self._page(turns, self._find_huge) for turns in others), key=_lead)
@@ -116,13 +113,17 @@ class Search:
         return [new for box, new in moved.items() if box.touches(part) == new.touches(picture)]
 
 
+def _turned(picture: Picture, turns: int) -> Picture:
+    return np.asarray(cv2.rotate(picture, TURNS[turns]), np.uint8) if turns else picture
+
+
 def _merged(boxes: list[Box], others: list[Box]) -> list[Box]:
     """`boxes`, and those of the `others` that lie where `boxes` found little."""
     return boxes + [box for box in others if sum(map(box.shared_area, boxes)) < 0.5]
 
 
 def _if_prominent(boxes: list[Box]) -> list[Box]:
-    return boxes if any(box.prominent for box in boxes) else []
+    return boxes if any_prominent(boxes) else []
 
 
 def _bottom(box: Box, margins: float) -> float:
