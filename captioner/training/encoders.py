@@ -11,6 +11,8 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from captioner.training.winograd import convolve
+
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -73,7 +75,7 @@ class VggBlock(nn.Module):
         self.relu = nn.ReLU(inplace=True)
 
     def forward(self, flow: Tensor) -> Tensor:
-        return self.after_conv(self.conv(flow))
+        return self.after_conv(convolve(self.conv, flow) if self.training else self.conv(flow))
 
     def after_conv(self, sums: Tensor) -> Tensor:
         return self.pool(self.relu(self.norm(sums)))

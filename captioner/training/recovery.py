@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -30,6 +30,7 @@ class Recovery(Schedule):
     captions: tuple[float, float] = (1, 1)
     augment: bool = True
     batch_norm: bool = False
+    frozen_blocks: NonNegativeInt = 0  # the first ones, which are the slowest to train
 
 
 class Projection(nn.Module):
@@ -128,7 +129,9 @@ def recover(
         model = nn.ModuleDict(
             {"encoder": encoder, "decoder": network.decoder, "heads": projections}
         )
+        encoder.blocks[: recovery.frozen_blocks].requires_grad_(False)
         train(model, losses, list(lessons), recovery, state_file)
+        encoder.requires_grad_(True)
     network.provenance.encoder_changed = True
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from captioner.training.decoder import Decoder, Seats, Sight
@@ -17,10 +18,9 @@ from captioner.words import END, LONGEST_SENTENCE, UNKNOWN
 
 
 class Reinforcement(Fit):
-    styles: list[
-        str
-    ]  # rewarded by CIDEr; the others keep to their captions, and so stay calibrated
+    styles: list[str]  # rewarded by CIDEr; the others keep to their captions, and stay calibrated
     samples: int = 5
+    kept: float = Field(default=1, gt=0, le=1)  # of the change: on a small set, rewards overfit
 
 
 def roll_out(
@@ -109,7 +109,10 @@ def reinforce(
     rows = [
         row for row, lesson in lessons.items() if row in rewarded or lesson.sentences[0][0] == 0
     ]
+    before = [weights.detach().clone() for weights in decoder.parameters()]
     train(decoder, losses, rows, settings, state_file)
+    for weights, old in zip(decoder.parameters(), before, strict=True):
+        weights.data.lerp_(old, 1 - settings.kept)
 
 
 @torch.no_grad()

@@ -18,6 +18,7 @@ from torch.optim import Optimizer
 from captioner.errors import EarsightError
 from captioner.training import workers
 from captioner.training.hardware import DEVICE, mixed_precision
+from captioner.training.muon import Muon
 from captioner.training.network import load_tensors, save_tensors
 
 SAVE_EVERY_S = 60
@@ -104,25 +105,6 @@ class _Objective(nn.Module):
         self.model, self.forward = model, losses_of
 
 
-class ConvolutionMuon(torch.optim.Muon):
-    """Muon takes matrices only, so this shows it each convolution as (maps, everything else)."""
-
-    def __init__(self, weights: Sequence[Tensor], rate: float) -> None:
-        self.pairs = [(weight, self._matrix(weight.detach())) for weight in weights]
-        super().__init__(
-            [matrix for _, matrix in self.pairs], rate, weight_decay=0.02, momentum=0.9
-        )
-
-    @staticmethod
-    def _matrix(weight: Tensor) -> Tensor:
-        return weight.permute(0, 2, 3, 1).view(len(weight), -1)  # shares channels-last memory
-
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
-        for weight, matrix in self.pairs:
-            matrix.grad = None if weight.grad is None else self._matrix(weight.grad)
-        super().step()
-
-
 def _optimisers(model: nn.Module, schedule: Schedule) -> list[Optimizer]:
     filters, by_setting = [], defaultdict(list)
     for name, parameter in model.named_parameters():
@@ -137,7 +119,7 @@ def _optimisers(model: nn.Module, schedule: Schedule) -> list[Optimizer]:
         for (rate, decay), parameters in by_setting.items()
     ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-    return [adam, ConvolutionMuon(filters, schedule.encoder_rate)] if filters else [adam]
+    return [adam, Muon(filters, schedule.encoder_rate)] if filters else [adam]
 
 
 def _save(file: Path, model: nn.Module, optimisers: Sequence[Optimizer], step: int) -> None:

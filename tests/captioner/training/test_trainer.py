@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from captioner.training import recovery, trainer
+from captioner.training import recovery, trainer, winograd
 from captioner.training.augment import head_worn
 from captioner.training.batch_norm import batch_normalised
 from captioner.training.decoding import fit_decoder
 from captioner.training.features import cached_features, squares
 from captioner.training.lessons import Lesson, caption_loss
+from captioner.training.muon import Muon
 from captioner.training.recovery import Recovery, recover, seen_through
 from captioner.training.rollout import Reinforcement, reinforce, roll_out, taught_by
 from captioner.training.trainer import Schedule
@@ -115,3 +116,62 @@ def test_a_teacher_labels_only_photos_that_lack_the_wearer_s_style(
         0: Lesson([(1, [2, 0]), *lessons[0].sentences], lessons[0].nouns),
         1: lessons[1],
     }
+
+
+def test_a_share_of_the_reward_s_change_can_be_kept(
+    trained, new_network, corpus, lessons, tmp_path
+):
+    views = [cached_features(trained.encoder, corpus.photos, tmp_path / "features.npy")]
+
+    def change(kept):
+        decoder = new_network().decoder
+        before = decoder.embed.weight.clone()
+        settings = Reinforcement(epochs=1, batch=16, styles=["shapes"], kept=kept)
+        reinforce(decoder, views, lessons, [0], settings, tmp_path / f"{kept}")
+        return decoder.embed.weight - before
+
+    whole = change(1)
+    assert whole.abs().max() > 1e-3
+    torch.testing.assert_close(change(0.25), whole / 4)
+
+
+def test_frozen_blocks_do_not_learn(new_network, corpus, lessons, tmp_path):
+    network, before = new_network(), new_network().encoder
+    settings = Recovery(epochs=0.5, batch=12, encoder_rate=0.01, frozen_blocks=2)
+    recover(network, corpus.photos, lessons, {}, settings, tmp_path / "state")
+    same = [torch.equal(network.encoder.layer(i).weight, before.layer(i).weight) for i in range(4)]
+    assert same == [True, True, False, False]
+    assert all(weights.requires_grad for weights in network.parameters())
+
+
+def test_muon_steps_as_torch_s_own_does():
+    torch.manual_seed(0)
+    filters = torch.randn(8, 6, 3, 3).to(memory_format=torch.channels_last)
+    start = filters.permute(0, 2, 3, 1).flatten(1).clone()
+    matrix = start.clone()
+    both = Muon([filters], 0.1), torch.optim.Muon([matrix], 0.1, weight_decay=0.02, momentum=0.9)
+    for _ in range(3):
+        filters.grad = torch.randn_like(filters)
+        matrix.grad = filters.grad.permute(0, 2, 3, 1).flatten(1).clone()
+        for optimiser in both:
+            optimiser.step()
+    error = filters.permute(0, 2, 3, 1).flatten(1) - matrix
+    assert error.norm() < 0.05 * (matrix - start).norm()
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize(("height", "width"), [(16, 24), (18, 24)])
+def test_the_fast_convolution_gives_the_plain_one_s_sums_and_gradients(
+    bias, height, width, monkeypatch
+):
+    monkeypatch.setattr(winograd, "NATIVE_BFLOAT16", False)
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(64, 10, 3, padding=1, bias=bias)
+    flow = torch.randn(3, 64, height, width, requires_grad=True)
+
+    def results(sums):
+        return sums, *torch.autograd.grad(sums.sin().mean(0).sum(), (flow, *layer.parameters()))
+
+    fast, plain = results(winograd.convolve(layer, flow)), results(layer(flow))
+    torch.testing.assert_close(fast, plain, atol=1e-3, rtol=1e-3)
+    assert torch.equal(fast[0], plain[0]) == (height == 18)  # which tiles do not fit
