@@ -14,28 +14,34 @@ import onnxruntime
 
 from captioner.errors import StoppedError
 
+Feed = Mapping[str, Any]  # a graph's inputs, by name
 MOST_THREADS = 4  # the graphs are small, and gain nothing from more
 
 
 def open_graph(
     model: bytes | Path, threads: int | None = None, for_text: bool = False
 ) -> onnxruntime.InferenceSession:
-    """A session on the processor whose threads sleep between runs.
+    """A graph `for_text` is mostly pointwise convolutions, whose own layout is the faster on SSE.
 
-    A graph `for_text` is mostly pointwise convolutions, whose own layout is the faster on SSE. Its
-    input varies greatly in size, so it gives its memory back after each run.
+    Its input varies greatly in size, so it gives its memory back after each run.
     """
+    options, skipped = session_options(threads), ["NchwcTransformer"] if for_text else []
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = not for_text
+    return onnxruntime.InferenceSession(
+        model, options, providers=["CPUExecutionProvider"], disabled_optimizers=skipped
+    )
+
+
+def session_options(threads: int | None = None) -> onnxruntime.SessionOptions:
+    """Threads sleep between runs."""
     options = onnxruntime.SessionOptions()
-    if for_text:
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.intra_op_num_threads = threads or min(
         MOST_THREADS, psutil.cpu_count(logical=False) or 1
     )
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.add_session_config_entry("optimization.enable_gelu_approximation", "1")  # 4x on SSE
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return options
 
 
 class Stop(threading.Event):
@@ -51,7 +57,7 @@ class Stop(threading.Event):
         self.options.terminate = True
 
 
-def run(graph: onnxruntime.InferenceSession, feed: Mapping[str, Any], stop: Stop | None) -> Any:
+def run(graph: onnxruntime.InferenceSession, feed: Feed, stop: Stop | None) -> Any:
     try:
         return graph.run(None, feed, stop and stop.options)
     except Exception:  # onnxruntime's errors share no base class

@@ -1,28 +1,29 @@
-"""RapidOCR's two PP-OCR models: where lines are, and what they say.
+"""RapidOCR's PP-OCR models: where lines are, and what they say.
 
 Its own runner is not used. That reads every line before it gives the first, pads short lines,
 cannot be stopped, and imports an HTTP client, which opens a socket.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from captioner.errors import ReaderError
-from captioner.graph import Stop, open_graph, run
+from captioner.graph import Feed, Stop, open_graph, run
 from captioner.picture import Picture, resized
 from captioner.reading.boxes import Box
 
-MODELS = ("PP-OCRv6_det_small", "PP-OCRv6_rec_small")
+FINDER = Path(__file__).with_name("finder.onnx")  # in int8: see captioner/training/finder.py
 STRIDE = 32  # the finder's sides are multiples of this
 INKED, LINE = 0.2, 0.4  # the finder's least chance: for a pixel, and over a line
+FAINT, FAINT_LENGTH = 0.015, 5  # a far lower chance will do along a streak that many heights long
 MOST_LINES = 400
 STRIP_HEIGHT, WIDEST_STRIP = 48, 2400
 # The mean and spread of blue, green and red that each model was trained with.
@@ -39,12 +40,11 @@ class Word(NamedTuple):
 class Ocr:
     def __init__(self) -> None:
         try:
-            folder = Path(str(files("rapidocr")), "models")
             self._finder, self._recogniser = (
-                open_graph(folder / f"{name}.onnx", for_text=True) for name in MODELS
+                open_graph(model, for_text=True) for model in (FINDER, rapidocr_model("rec"))
             )
         except Exception as error:  # onnxruntime's errors share no base class
-            raise ReaderError("the text models will not load: reinstall rapidocr") from error
+            raise ReaderError("the text models will not load: reinstall Earsight") from error
         letters = self._recogniser.get_modelmeta().custom_metadata_map["character"]
         self._letters = ["", *letters.splitlines(), " "]
 
@@ -52,19 +52,16 @@ class Ocr:
         """The largest lines first, as seen in a copy of the picture with about that many pixels."""
         size = np.array(picture.shape[1::-1])
         seen = np.round(size * math.sqrt(pixels / size.prod()) / STRIDE).clip(1, 80) * STRIDE
-        feed = {"x": _as_input(resized(picture, *seen.astype(int)), *FINDER_LEVELS)}
+        feed = finder_feed(resized(picture, *seen.astype(int)))
         ink = run(self._finder, feed, stop)[0][0, 0]
-        mask = cv2.dilate((ink > INKED).view(np.uint8), np.ones((2, 2), np.uint8))
-        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        boxes = []
-        for outline in outlines:
-            if (
-                min(cv2.minAreaRect(outline)[1]) >= 2
-                and (mean := _mean_within(ink, outline)) >= LINE
-            ):
-                (x, y), (a, b), degrees = cv2.minAreaRect((outline * size / seen).astype("f"))
-                angle = math.radians(degrees + 90 * (b > a))
-                boxes.append(Box(x, y, max(a, b), min(a, b), angle, mean))
+        boxes = [box for box, _ in _patches(ink, INKED, size / seen) if box.ink >= LINE]
+        boxes += [
+            box
+            for box, thickness in _patches(ink, FAINT, size / seen)
+            if thickness >= 4
+            and box.length >= FAINT_LENGTH * box.height
+            and sum(map(box.shared_area, boxes)) < 0.3
+        ]
         return sorted(boxes, key=lambda box: -box.size)[:MOST_LINES]
 
     def recognise(self, strip: Picture, stretch: float, stop: Stop | None = None) -> list[Word]:
@@ -72,6 +69,14 @@ class Ocr:
         width = 8 * round(min(max(width, STRIP_HEIGHT), WIDEST_STRIP) / 8)
         feed = {"x": _as_input(resized(strip, width, STRIP_HEIGHT), *RECOGNISER_LEVELS)}
         return decode(run(self._recogniser, feed, stop)[0][0], self._letters)
+
+
+def rapidocr_model(kind: Literal["det", "rec"]) -> Path:
+    return Path(str(files("rapidocr")), "models", f"PP-OCRv6_{kind}_small.onnx")
+
+
+def finder_feed(picture: Picture) -> Feed:
+    return {"x": _as_input(picture, *FINDER_LEVELS)}
 
 
 def decode(chances: NDArray[np.float32], letters: Sequence[str]) -> list[Word]:
@@ -99,6 +104,18 @@ def _as_input(
     planes -= np.array(mean, np.float32)[:, None, None]
     planes /= np.array(spread, np.float32)[:, None, None]
     return planes[None]
+
+
+def _patches(
+    ink: NDArray[np.float32], least: float, scale: NDArray[np.float64]
+) -> Iterator[tuple[Box, float]]:
+    """Each as a box in the picture, and its thickness as the finder saw it."""
+    mask = cv2.dilate((ink > least).view(np.uint8), np.ones((2, 2), np.uint8))
+    for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if (thickness := min(cv2.minAreaRect(outline)[1])) >= 2:
+            (x, y), (a, b), degrees = cv2.minAreaRect((outline * scale).astype("f"))
+            angle = math.radians(degrees + 90 * (b > a))
+            yield Box(x, y, max(a, b), min(a, b), angle, _mean_within(ink, outline)), thickness
 
 
 def _mean_within(ink: NDArray[np.float32], outline: cv2.typing.MatLike) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from statistics import median
 
 import cv2
 import numpy as np
@@ -13,12 +12,13 @@ from captioner.picture import Picture
 from captioner.reading.boxes import Box, any_prominent
 from captioner.reading.ocr import Ocr
 from captioner.reading.page import CLEAR_LEAD, Page
+from captioner.reading.small_print import SmallPrint, small_print
 
 Finder = Callable[[int], list[Box]]  # given quarter turns of the picture
 
 # How many pixels the finder is shown. Lines are always recognised from the picture's own.
 HUGE_PIXELS, LARGE_PIXELS, USUAL_PIXELS, SMALL_PRINT_PIXELS = 60e3, 100e3, 360e3, 1.2e6
-SMALL_PRINT, EASY_PRINT = 13, 20  # a line's size in those pixels
+EASY_PRINT = 20  # a line's size in those pixels
 LARGE_SIZE = 0.025  # of the picture's shorter side
 DEEPEST_TOP = 0.7  # of the picture; searching more than that first would save little
 TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
@@ -51,7 +51,7 @@ class Search:
         part = picture[:depth]
         boxes = _merged(self._find(part, _area(part) * self._scale**2), glimpse.boxes)
         whole = [box for box in boxes if _bottom(box, 1.5) < depth]
-        return glimpse.holding([] if self._small_print(boxes) else whole)
+        return glimpse.holding([] if small_print(picture, boxes, self._scale) else whole)
 
     def completed(self, top: Page, said: list[Box]) -> Page:
         """All the lines, with those that were `said` as they are."""
@@ -90,21 +90,15 @@ class Search:
 
     def _find_all(self, turns: int) -> list[Box]:
         """The finder misses large letters when shown many pixels, and small print when few."""
-        boxes = self._find(picture := self._turned(turns), self._pixels)
-        if small := self._small_print(boxes):
+        picture = self._turned(turns)
+        boxes = _merged(self._find(picture, self._pixels), self._find_huge(turns))
+        if small := small_print(picture, boxes, self._scale):
             boxes = _merged(self._zoom(picture, small), boxes)
-        return _merged(boxes, self._find_huge(turns))
+        return boxes
 
-    def _small_print(self, boxes: list[Box]) -> list[Box]:
-        """Lines that a close-up would show better, if there are enough to be worth one."""
-        small = [
-            b for b in boxes if b.size * self._scale < SMALL_PRINT and b.length > 12 * b.height
-        ]
-        return small if len(small) >= 4 and self._scale < 0.8 else []
-
-    def _zoom(self, picture: Picture, small: list[Box]) -> list[Box]:
+    def _zoom(self, picture: Picture, small: SmallPrint) -> list[Box]:
         """Whole lines in the part of the picture that holds the small print."""
-        corners, size = np.vstack([b.corners(1, 1) for b in small]), median(b.size for b in small)
+        corners, size = small
         left, top = (corners.min(0) - 8 * size).clip(0).astype(int).tolist()
         right, bottom = (corners.max(0) + 8 * size).astype(int).tolist()
         part = picture[top:bottom, left:right]

@@ -12,7 +12,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-import captioner.graph  # noqa: F401  (turns telemetry off before onnxruntime loads)
+from captioner.graph import Feed  # turns telemetry off before onnxruntime loads
 
 # isort: split
 from onnxruntime import quantization
@@ -54,20 +54,29 @@ def encoder_graph(encoder: Encoder, samples: Sequence[Picture], int8: bool = Tru
     graph = trace(encoder, {"pixels": torch.tensor(samples[0][None])}, ["regions"])
     if not int8:
         return graph
-    return int8_convolutions(graph, samples) if isinstance(encoder, Vgg) else int8_products(graph)
+    if isinstance(encoder, Vgg):
+        return int8_convolutions(graph, ({"pixels": sample[None]} for sample in samples))
+    return int8_products(graph)
 
 
-def int8_convolutions(graph: bytes, samples: Sequence[Picture]) -> bytes:
-    """Static quantisation: dynamic convolutions are slow."""
+def int8_convolutions(
+    graph: bytes, feeds: Iterator[Feed], spared: Sequence[str] = (), clip_peaks: bool = True
+) -> bytes:
+    """Static quantisation, of all but the `spared` nodes: dynamic convolutions are slow."""
     with _scratch_file() as file:
         quantization.quantize_static(
             onnx.load_from_string(graph),
             file,
-            _Samples(samples),
+            _Samples(feeds),
             quant_format=quantization.QuantFormat.QOperator,
             op_types_to_quantize=["Conv", "Relu", "MaxPool"],
+            nodes_to_exclude=list(spared),
             activation_type=quantization.QuantType.QUInt8,
-            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},
+            extra_options={
+                "CalibMovingAverage": clip_peaks,
+                "CalibMovingAverageConstant": 0.05,
+                "DefaultTensorType": onnx.TensorProto.FLOAT,
+            },
             **WEIGHTS,
         )
         return file.read_bytes()
@@ -82,10 +91,10 @@ def int8_products(graph: bytes) -> bytes:
 
 
 class _Samples(quantization.CalibrationDataReader):
-    def __init__(self, samples: Sequence[Picture]) -> None:
-        self._feeds = ({"pixels": sample[None]} for sample in samples)
+    def __init__(self, feeds: Iterator[Feed]) -> None:
+        self._feeds = feeds
 
-    def get_next(self) -> dict[str, Picture] | None:
+    def get_next(self) -> Feed | None:
         return next(self._feeds, None)
 
 

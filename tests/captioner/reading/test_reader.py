@@ -15,6 +15,7 @@ from captioner.reading.trust import GAP, Line
 
 LEFT = ["Rinse the rice", "and boil it for", "twenty minutes"]
 RIGHT = ["Store in a cool", "and dry place", "away from light"]
+MOST = (2592, 1944)  # pixels
 
 
 @pytest.fixture(scope="module")
@@ -96,9 +97,18 @@ def test_a_headline_knows_when_it_is_only_a_part(reader, sheet):
     assert not reader.headline(sheet({(-190, 200, 60): "Do not take with food"})).whole
 
 
-def test_small_print_is_read_at_full_resolution(reader, sheet):
+@pytest.mark.parametrize(("size", "quarter_turns"), [(15, 0), (17, 1), (20, 0), (24, 0)])
+def test_small_print_is_read_at_full_resolution(reader, sheet, size, quarter_turns):
     texts = [f"{left} then {right.lower()}" for left in LEFT for right in RIGHT]
-    assert lines(reader, sheet(column(700, texts, top=800, size=20), (2592, 1944))) == texts
+    page = np.rot90(sheet(column(700, texts, top=800, size=size), MOST), quarter_turns)
+    assert lines(reader, np.ascontiguousarray(page)) == texts
+
+
+@pytest.mark.parametrize(("size", "count"), [(23, 2), (19, 18)])
+def test_small_lines_that_run_together_are_told_apart(reader, sheet, size, count):
+    texts = [f"{LEFT[row % 3]} then {RIGHT[row // 3 % 3].lower()}" for row in range(count)]
+    page = sheet({(750, 900 + row * size * 4 // 3, size): t for row, t in enumerate(texts)}, MOST)
+    assert lines(reader, cv2.GaussianBlur(page, (0, 0), 0.7)) == texts
 
 
 @pytest.mark.parametrize(("turns", "edge"), list(enumerate(["right", "top", "left", "bottom"])))
