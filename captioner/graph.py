@@ -17,16 +17,25 @@ from captioner.errors import StoppedError
 Feed = Mapping[str, Any]  # a graph's inputs, by name
 MOST_THREADS = 4  # the graphs are small, and gain nothing from more
 
+# One pool of working memory for all graphs, which seldom run at once.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({}),
+)
+
 
 def open_graph(
     model: bytes | Path, threads: int | None = None, for_text: bool = False
 ) -> onnxruntime.InferenceSession:
     """A graph `for_text` is mostly pointwise convolutions, whose own layout is the faster on SSE.
 
-    Its input varies greatly in size, so it gives its memory back after each run.
+    Its input varies greatly in size, so no layout of its memory is kept for each size.
     """
     options, skipped = session_options(threads), ["NchwcTransformer"] if for_text else []
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = not for_text
+    options.enable_mem_pattern = not for_text
+    options.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(
         model, options, providers=["CPUExecutionProvider"], disabled_optimizers=skipped
     )

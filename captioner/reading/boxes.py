@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -66,17 +67,22 @@ class Box:
         own = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * half
         return (own @ [[cos, sin], [-sin, cos]] + [self.x, self.y]).astype(np.float32)
 
+    def across(self, other: "Box") -> float:
+        """How far its middle lies below this line."""
+        return (other.y - self.y) * math.cos(self.angle) - (other.x - self.x) * math.sin(self.angle)
+
     def shared_area(self, other: "Box") -> float:
         """As a share of this one's."""
-        if math.dist((self.x, self.y), (other.x, other.y)) > self.length + other.length:
+        (wide, high), (other_wide, other_high) = self._reach, other._reach
+        if abs(self.y - other.y) > high + other_high or abs(self.x - other.x) > wide + other_wide:
             return 0
-        own = self.corners(1, 1)
-        return cv2.intersectConvexConvex(own, other.corners(1, 1))[0] / cv2.contourArea(own)
+        shared = cv2.intersectConvexConvex(self._outline, other._outline)[0]
+        return shared / cv2.contourArea(self._outline)
 
     def adjoins(self, other: "Box") -> bool:
         """As the lines or words of one sentence do."""
         alike = min(self.size, other.size) > 0.5 * max(self.size, other.size)
-        return alike and cv2.intersectConvexConvex(self.corners(3, 3), other.corners(1, 1))[0] > 0
+        return alike and cv2.intersectConvexConvex(self.corners(3, 3), other._outline)[0] > 0
 
     def cut_from(self, picture: Picture, ends: float, sides: float) -> Picture:
         """The line, upright, at the picture's own scale."""
@@ -93,6 +99,15 @@ class Box:
         corners = self.corners(1.25, 1.1) / picture.shape[1::-1]
         top, end, bottom, start = map(_edge, (corners + np.roll(corners, -1, 0)) / 2)
         return Touches(start, end, top or bottom)
+
+    @cached_property
+    def _outline(self) -> NDArray[np.float32]:
+        return self.corners(1, 1)
+
+    @cached_property
+    def _reach(self) -> list[float]:
+        """From its middle, sideways and downwards."""
+        return (np.ptp(self._outline, axis=0) / 2).tolist()
 
 
 def any_prominent(boxes: Iterable[Box]) -> bool:

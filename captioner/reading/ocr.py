@@ -5,13 +5,12 @@ cannot be stopped, and imports an HTTP client, which opens a socket.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,22 +18,20 @@ from captioner.errors import ReaderError
 from captioner.graph import Feed, Stop, open_graph, run
 from captioner.picture import Picture, resized
 from captioner.reading.boxes import Box
+from captioner.reading.ink import Ink, lines_in
+from captioner.reading.spelling import Speller
+from captioner.reading.transcript import Transcriber, Word
 
 FINDER = Path(__file__).with_name("finder.onnx")  # in int8: see captioner/training/finder.py
 STRIDE = 32  # the finder's sides are multiples of this
-INKED, LINE = 0.2, 0.4  # the finder's least chance: for a pixel, and over a line
-FAINT, FAINT_LENGTH = 0.015, 5  # a far lower chance will do along a streak that many heights long
-MOST_LINES = 400
-STRIP_HEIGHT, WIDEST_STRIP = 48, 2400
+STRIP_HEIGHT, PLACE = 48, 8  # the recogniser gives a letter or none for each place along a strip
+# More than this is done in parts, which bounds the memory.
+BAND_PIXELS, WINDOW_PLACES = 420e3, 160
+CONTEXT = 8  # places at a window's cut end, which are not trusted
+DRIFT = 2  # places by which two windows may differ on where a space is
 # The mean and spread of blue, green and red that each model was trained with.
 FINDER_LEVELS = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 RECOGNISER_LEVELS = (127.5,) * 3, (127.5,) * 3
-
-
-class Word(NamedTuple):
-    text: str
-    chance: float  # the mean over its letters
-    weakest: float  # of its letters, and of there being no other letter between them
 
 
 class Ocr:
@@ -43,32 +40,57 @@ class Ocr:
             self._finder, self._recogniser = (
                 open_graph(model, for_text=True) for model in (FINDER, rapidocr_model("rec"))
             )
+            speller = Speller()
         except Exception as error:  # onnxruntime's errors share no base class
             raise ReaderError("the text models will not load: reinstall Earsight") from error
         letters = self._recogniser.get_modelmeta().custom_metadata_map["character"]
-        self._letters = ["", *letters.splitlines(), " "]
+        self._transcriber = Transcriber(["", *letters.splitlines(), " "], speller)
 
     def find(self, picture: Picture, pixels: float, stop: Stop | None = None) -> list[Box]:
         """The largest lines first, as seen in a copy of the picture with about that many pixels."""
         size = np.array(picture.shape[1::-1])
         seen = np.round(size * math.sqrt(pixels / size.prod()) / STRIDE).clip(1, 80) * STRIDE
-        feed = finder_feed(resized(picture, *seen.astype(int)))
-        ink = run(self._finder, feed, stop)[0][0, 0]
-        boxes = [box for box, _ in _patches(ink, INKED, size / seen) if box.ink >= LINE]
-        boxes += [
-            box
-            for box, thickness in _patches(ink, FAINT, size / seen)
-            if thickness >= 4
-            and box.length >= FAINT_LENGTH * box.height
-            and sum(map(box.shared_area, boxes)) < 0.3
-        ]
-        return sorted(boxes, key=lambda box: -box.size)[:MOST_LINES]
+        return lines_in(self._ink(resized(picture, *seen.astype(int)), stop), size / seen)
 
     def recognise(self, strip: Picture, stretch: float, stop: Stop | None = None) -> list[Word]:
-        width = stretch * STRIP_HEIGHT * strip.shape[1] / len(strip)
-        width = 8 * round(min(max(width, STRIP_HEIGHT), WIDEST_STRIP) / 8)
-        feed = {"x": _as_input(resized(strip, width, STRIP_HEIGHT), *RECOGNISER_LEVELS)}
-        return decode(run(self._recogniser, feed, stop)[0][0], self._letters)
+        """A long line is read in windows, which meet at a space."""
+        width = max(stretch * strip.shape[1] / len(strip), 1) * STRIP_HEIGHT
+        strip = resized(strip, PLACE * round(width / PLACE), STRIP_HEIGHT)
+        words, start = list[Word](), 0
+        while True:
+            window = strip[:, : WINDOW_PLACES * PLACE]
+            feed = {"x": _as_input(window, *RECOGNISER_LEVELS)}
+            chances = run(self._recogniser, feed, stop)[0][0]
+            spaces = chances[:, -1]
+            start = start and _space_near(spaces, start)
+            if window.shape == strip.shape:
+                return words + self._transcriber.words(chances[start:])
+            end = _seam(spaces)
+            words += self._transcriber.words(chances[start:end])
+            strip, start = strip[:, (end - CONTEXT) * PLACE :], CONTEXT
+
+    def _ink(self, picture: Picture, stop: Stop | None) -> Ink:
+        """In bands, each of which is shown a margin of its neighbours."""
+        count = math.ceil(picture[..., 0].size / BAND_PIXELS)
+        cuts = np.linspace(0, len(picture) // STRIDE, count + 1).round().astype(int) * STRIDE
+        bands = []
+        for top, bottom in pairwise(cuts):
+            margin = min(top, STRIDE)
+            feed = finder_feed(picture[top - margin : bottom + STRIDE])
+            bands.append(run(self._finder, feed, stop)[0][0, 0, margin:][: bottom - top])
+        return np.vstack(bands)
+
+
+def _seam(spaces: NDArray[np.float32]) -> int:
+    """The last space with no other near it, or else the end. The next window must find it too."""
+    found = np.flatnonzero((spaces[1:] > 0.5) & (spaces[:-1] <= 0.5)) + 1
+    alone = found[:-1][np.minimum(np.diff(found), np.diff(found, prepend=0)[:-1]) > 2 * DRIFT]
+    return int(max(alone[alone > len(spaces) / 2], default=len(spaces) - CONTEXT))
+
+
+def _space_near(spaces: NDArray[np.float32], place: int) -> int:
+    nearby = range(place - DRIFT, place + DRIFT + 1)
+    return next((near for near in nearby if spaces[near] > 0.5), place)
 
 
 def rapidocr_model(kind: Literal["det", "rec"]) -> Path:
@@ -79,24 +101,6 @@ def finder_feed(picture: Picture) -> Feed:
     return {"x": _as_input(picture, *FINDER_LEVELS)}
 
 
-def decode(chances: NDArray[np.float32], letters: Sequence[str]) -> list[Word]:
-    """Greedy CTC, from (places, letters). Letter 0 is the blank."""
-    best, words = chances.argmax(1).tolist(), []
-    runs = [(letter, list(own)) for letter, own in groupby(range(len(best)), best.__getitem__)]
-    for is_space, group in groupby(runs, lambda each: letters[each[0]].isspace()):
-        inked = [(letter, places) for letter, places in group if letter]
-        if is_space or not inked:
-            continue
-        peaks = [float(chances[places, letter].max()) for letter, places in inked]
-        weakest, last = min(peaks), len(letters) - 1
-        for (before, ended), (after, begun) in pairwise(inked):
-            between = chances[ended[-1] + 1 : begun[0], list({0, before, after, last})]
-            weakest = min(weakest, float(between.sum(1).min(initial=1)))  # a faint decimal point
-        text = "".join(letters[letter] for letter, _ in inked)
-        words.append(Word(text, sum(peaks) / len(peaks), weakest))
-    return words
-
-
 def _as_input(
     picture: Picture, mean: Sequence[float], spread: Sequence[float]
 ) -> NDArray[np.float32]:
@@ -104,21 +108,3 @@ def _as_input(
     planes -= np.array(mean, np.float32)[:, None, None]
     planes /= np.array(spread, np.float32)[:, None, None]
     return planes[None]
-
-
-def _patches(
-    ink: NDArray[np.float32], least: float, scale: NDArray[np.float64]
-) -> Iterator[tuple[Box, float]]:
-    """Each as a box in the picture, and its thickness as the finder saw it."""
-    mask = cv2.dilate((ink > least).view(np.uint8), np.ones((2, 2), np.uint8))
-    for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        if (thickness := min(cv2.minAreaRect(outline)[1])) >= 2:
-            (x, y), (a, b), degrees = cv2.minAreaRect((outline * scale).astype("f"))
-            angle = math.radians(degrees + 90 * (b > a))
-            yield Box(x, y, max(a, b), min(a, b), angle, _mean_within(ink, outline)), thickness
-
-
-def _mean_within(ink: NDArray[np.float32], outline: cv2.typing.MatLike) -> float:
-    x, y, width, height = cv2.boundingRect(outline)
-    inside = cv2.fillPoly(np.zeros((height, width), np.uint8), [outline], (1,), offset=(-x, -y))
-    return cv2.mean(ink[y : y + height, x : x + width], inside)[0]

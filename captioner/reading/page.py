@@ -10,13 +10,14 @@ from typing import NamedTuple
 from captioner.graph import Stop
 from captioner.picture import Picture, halved
 from captioner.reading.boxes import Box, Edge, any_prominent
-from captioner.reading.ocr import STRIP_HEIGHT, Ocr, Word
+from captioner.reading.ocr import STRIP_HEIGHT, Ocr
+from captioner.reading.transcript import Word
 from captioner.reading.trust import NUMBER, Line, mean_chance, trusted
 
 CLOCKWISE: tuple[Edge, ...] = ("top", "right", "bottom", "left")
 WITNESSES = 4  # lines that may be asked which way is up
 WITNESS_LENGTH = 4  # in its own sizes: the middle of a long line tells enough
-LEAST_LEAD, CLEAR_LEAD, AMPLE_LEAD = 0.5, 3.5, 5.5  # in letters that are read with certainty
+LEAST_LEAD, CLEAR_LEAD, AMPLE_LEAD = 0.5, 3.5, 4.5  # in letters that are read with certainty
 HOPELESS, LEGIBLE, CERTAIN, BEYOND_DOUBT = 0.5, 0.92, 0.97, 0.99  # mean chances of a line
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from captioner.graph import Stop
 from captioner.picture import Picture
 from captioner.reading.boxes import Box, any_prominent
+from captioner.reading.merging import is_among, merged
 from captioner.reading.ocr import Ocr
 from captioner.reading.page import CLEAR_LEAD, Page
 from captioner.reading.small_print import SmallPrint, small_print
@@ -30,7 +31,7 @@ class Search:
         self._pixels = min(USUAL_PIXELS, 3 * _area(picture))
         self._scale = (self._pixels / _area(picture)) ** 0.5
         # These do not refer to `self`, or a cycle would hold the picture until it was collected.
-        self._turned = turned = cache(lambda turns: _turned(picture, turns))
+        self._turned = turned = lru_cache(1)(lambda turns: _turned(picture, turns))
         self._find_huge = cache(lambda turns: ocr.find(turned(turns), HUGE_PIXELS, stop))
 
     def large_lines(self) -> Page:
@@ -49,13 +50,14 @@ class Search:
         if not 0 < depth <= DEEPEST_TOP * len(picture):
             return glimpse.holding([])
         part = picture[:depth]
-        boxes = _merged(self._find(part, _area(part) * self._scale**2), glimpse.boxes)
+        boxes = merged(self._find(part, _area(part) * self._scale**2), glimpse.boxes)
         whole = [box for box in boxes if _bottom(box, 1.5) < depth]
         return glimpse.holding([] if small_print(picture, boxes, self._scale) else whole)
 
     def completed(self, top: Page, said: list[Box]) -> Page:
         """All the lines, with those that were `said` as they are."""
-        return top.holding(_merged(said, self._find_all(top.turns)))
+        others = [box for box in self._find_all(top.turns) if not is_among(box, said)]
+        return top.holding(said + others)
 
     def whole_page(self) -> Page:
         """Where it sees lines but can read little, it peeks at the picture's other turns."""
@@ -91,9 +93,9 @@ class Search:
     def _find_all(self, turns: int) -> list[Box]:
         """The finder misses large letters when shown many pixels, and small print when few."""
         picture = self._turned(turns)
-        boxes = _merged(self._find(picture, self._pixels), self._find_huge(turns))
+        boxes = merged(self._find(picture, self._pixels), self._find_huge(turns))
         if small := small_print(picture, boxes, self._scale):
-            boxes = _merged(self._zoom(picture, small), boxes)
+            boxes = merged(self._zoom(picture, small), boxes)
         return boxes
 
     def _zoom(self, picture: Picture, small: SmallPrint) -> list[Box]:
@@ -109,11 +111,6 @@ class Search:
 
 def _turned(picture: Picture, turns: int) -> Picture:
     return np.asarray(cv2.rotate(picture, TURNS[turns]), np.uint8) if turns else picture
-
-
-def _merged(boxes: list[Box], others: list[Box]) -> list[Box]:
-    """`boxes`, and those of the `others` that lie where `boxes` found little."""
-    return boxes + [box for box in others if sum(map(box.shared_area, boxes)) < 0.5]
 
 
 def _if_prominent(boxes: list[Box]) -> list[Box]:

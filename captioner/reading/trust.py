@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from captioner.reading.boxes import Touches
-from captioner.reading.ocr import Word
+from captioner.reading.transcript import Word
 
 LEAST_LINE, LEAST_WORD = 0.8, 0.65  # mean chances
 LEAST_SHORT_LINE = 0.9  # of one or two letters, which is what textures look like

@@ -1,6 +1,8 @@
 """What is decided from the models' figures: letters, doubt and order."""
 
 import math
+from itertools import groupby, product
+from string import ascii_letters
 
 import numpy as np
 import pytest
@@ -8,11 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from captioner.reading.boxes import Box
-from captioner.reading.ocr import Word, decode
+from captioner.reading.merging import merged
 from captioner.reading.order import reading_order
+from captioner.reading.spelling import Speller, spellings
+from captioner.reading.transcript import Transcriber, Word
 from captioner.reading.trust import GAP, trusted
 
-LETTERS = ["", "2", "5", ".", " "]
+LETTERS = ["", *"25.,'", *ascii_letters, " "]
+SPELLER = Speller()
+decode = Transcriber(LETTERS, SPELLER).words
 
 
 def chances(*places):
@@ -24,14 +30,45 @@ def words(text, weakest=1.0):
 
 
 def test_a_letter_is_doubled_only_across_a_blank():
-    found = decode(chances({"2": 1}, {"2": 1}, {"": 1}, {"2": 1}, {" ": 1}, {"5": 1}), LETTERS)
+    found = decode(chances({"2": 1}, {"2": 1}, {"": 1}, {"2": 1}, {" ": 1}, {"5": 1}))
     assert found == [Word("22", 1, 1), Word("5", 1, 1)]
 
 
 def test_a_faint_decimal_point_makes_the_number_doubtful():
-    found = decode(chances({"2": 1}, {"": 0.7, ".": 0.3}, {"5": 1}), LETTERS)
+    found = decode(chances({"2": 1}, {"": 0.7, ".": 0.3}, {"5": 1}))
     line = trusted(found, found)
     assert (line.text, line.doubtful) == ("25", {0})
+
+
+@pytest.mark.parametrize(
+    ("read", "second_choice", "chance", "said"),
+    [
+        ("kitohen", "kitchen", 0.2, "kitchen"),
+        ("CONFORT,", "COmFORT,", 0.1, "COMFORT,"),
+        ("Johuson's", "Johnson's", 0.3, "Johnson's"),
+        ("Keflex", "Reflex", 0.004, "Keflex"),  # a name that was read clearly
+        ("hypotension", "hypotansion", 0.4, "hypotension"),
+        ("bitter", "better", 0.45, "bitter"),  # one word is never changed for another
+        ("Teso", "Test", 0.4, "Teso"),
+        ("25tabiets", "25tablets", 0.4, "25tabiets"),
+        ("drop5", "drops", 0.4, "drop5"),
+    ],
+)
+def test_a_wavering_letter_is_settled_by_english(read, second_choice, chance, said):
+    letters = [
+        {b: chance} | {a: 1 - chance * (a != b)} for a, b in zip(read, second_choice, strict=True)
+    ]
+    (word,) = decode(chances(*(place for letter in letters for place in (letter, {"": 1}))))
+    assert (word.text, word.weakest) == (said, pytest.approx(1 - chance))
+
+
+@given(st.lists(st.floats(0, 1), max_size=5))
+def test_a_spelling_has_the_chance_of_all_its_paths(shares):
+    places, expected = [{"a": share, "": 1 - share} for share in shares], {}
+    for path in product(["a", ""], repeat=len(places)):
+        text = "".join(letter for letter, _ in groupby(path))
+        expected[text] = expected.get(text, 0) + math.prod(map(dict.get, places, path))
+    assert spellings(places) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -62,6 +99,26 @@ def test_fragments_are_dropped_but_never_a_number_alone():
 def test_whatever_is_recognised_is_kept_printable(found):
     line = trusted(found, found)
     assert line is None or (line.text.isprintable() and all(line.words))
+
+
+LINE = Box(300, 100, 200, 10, 0)
+ROW, COLUMN = [LINE, Box(570, 100, 200, 10, 0)], [Box(300, y, 200, 10, 0) for y in (60, 100, 140)]
+
+
+@pytest.mark.parametrize(
+    ("found", "rough", "expected"),
+    [
+        ([LINE], Box(300, 101, 220, 28, 0), [LINE]),
+        ([LINE], Box(350, 100, 310, 20, 0), [Box(350, 100, 310, 10, 0)]),
+        ([LINE], Box(300, 200, 200, 20, 0), [LINE, Box(300, 200, 200, 20, 0)]),
+        (ROW, Box(435, 100, 480, 20, 0), ROW),
+        (ROW, Box(330, 100, 270, 20, 0), ROW),
+        (COLUMN, Box(300, 100, 200, 95, 0), COLUMN),
+    ],
+    ids=["the same", "longer", "another", "across columns", "into a gutter", "a paragraph"],
+)
+def test_a_line_found_twice_is_kept_once_and_whole(found, rough, expected):
+    assert merged(found, [rough]) == expected
 
 
 sizes, places = st.floats(2, 300), st.floats(0, 1000)

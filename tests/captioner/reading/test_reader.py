@@ -57,6 +57,28 @@ def test_small_print_above_a_heading_still_comes_first(reader, sheet, quarter_tu
     assert lines(reader, np.ascontiguousarray(page)) == [*texts.values(), *RIGHT]
 
 
+@pytest.mark.parametrize("size", [22, 30])
+def test_widely_spaced_columns_are_not_mixed(reader, sheet, size):
+    places = [
+        (80 + 10 * size * side, 200 + 2 * size * row, size) for side in (0, 1) for row in range(3)
+    ]
+    page = sheet(dict(zip(places, LEFT + RIGHT, strict=True)), (1600, 1200))
+    assert lines(reader, cv2.GaussianBlur(page, (0, 0), 1)) == LEFT + RIGHT
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_very_long_line_loses_and_repeats_nothing(reader, sheet, seed):
+    words = np.random.default_rng(seed).choice("take a 2 of 100 tablets at noon or".split(), 75)
+    page = sheet({(40, 130, 28): " ".join(words)}, (4000, 300))
+    assert " ".join(lines(reader, page)) == " ".join(words)
+
+
+def test_a_page_of_small_print_is_searched_in_bands_without_a_seam(sheet):
+    texts = [" and ".join(LEFT + RIGHT)] * 24
+    boxes = Ocr().find(sheet(column(30, texts, top=30, size=22), (1300, 860)), 1300 * 860)
+    assert np.diff(sorted(box.y for box in boxes)) == pytest.approx([33] * 23, abs=3)
+
+
 def test_a_table_is_read_along_its_rows(reader, sheet):
     people, doses = ["Adults", "Children"], ["2 tablets a day", "1 tablet a day"]
     page = sheet(column(60, people) | column(400, doses))
