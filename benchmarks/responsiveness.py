@@ -17,10 +17,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fcntl import F_SETPIPE_SZ, fcntl
+from itertools import product
 from pathlib import Path
 
 import click
 import psutil
+from PIL import Image, ImageDraw, ImageFont
 
 from device_app.journal import Journal
 
@@ -91,6 +93,22 @@ def memory_mb(process: psutil.Process) -> float:
     return sum(one.memory_info().rss for one in family(process)) / 1e6
 
 
+def peak_mb(process: psutil.Process) -> float:
+    states = [Path(f"/proc/{one.pid}/status").read_text() for one in family(process)]
+    return sum(int(state.partition("VmHWM:")[2].split()[0]) for state in states) * 1024 / 1e6
+
+
+def leaflets(folder: Path) -> Path:
+    """Small print all over a 5-megapixel picture, each way up: what takes the most memory."""
+    folder.mkdir()
+    page, font = Image.new("RGB", (2592, 1944), "white"), ImageFont.load_default(22)
+    for place in product((100, 1300), range(100, 1850, 33)):
+        ImageDraw.Draw(page).text(place, "Swallow 2 tablets with water. " * 3, "black", font)
+    for turns in range(4):
+        page.rotate(90 * turns, expand=True).save(folder / f"{turns}.jpg")
+    return folder
+
+
 def cpu_s(process: psutil.Process) -> float:
     """From the scheduler's nanoseconds: psutil's 10 ms ticks are too coarse for an idle daemon."""
     tasks = [task for one in family(process) for task in Path(f"/proc/{one.pid}/task").iterdir()]
@@ -108,10 +126,9 @@ def report(name: str, values: list[float], unit: str, target: float) -> bool:
 @click.command(help=__doc__)
 @click.argument("photos", type=click.Path(exists=True, file_okay=False))
 @click.option("--presses", default=40)
-@click.option("--reads", default=12)
 @click.option("--starts", default=5)
 @click.option("--idle-s", default=12.0)
-def main(photos: str, presses: int, reads: int, starts: int, idle_s: float) -> None:
+def main(photos: str, presses: int, starts: int, idle_s: float) -> None:
     click_ms, stop_ms, ready_s = [], [], []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -140,13 +157,18 @@ def main(photos: str, presses: int, reads: int, starts: int, idle_s: float) -> N
                 os.write(keyboard, b"\n")
                 stop_ms.append(1000 * (wire.wait_for(select.POLLHUP) - pressed_s))
                 wire.drain(quiet_s=0.1)
-            describing_mb, reading_mb = memory_mb(process), 0.0
-            for _ in range(reads):
-                os.write(keyboard, b"r\n")
-                wire.skip(4000)
-                wire.drain(quiet_s=1)
-                reading_mb = max(reading_mb, memory_mb(process))
-        rows = Journal(folder).rows()[: 2 * presses]
+            describing_mb = memory_mb(process)
+        rows = Journal(folder).rows()
+
+        pages = str(leaflets(folder / "leaflets"))
+        with daemon(folder, "--camera", pages, "--button", "keyboard") as (process, keyboard):
+            for key in [b"\n"] * 4 + [b"r\n"] * 4:
+                wire.wait_for(select.POLLIN)
+                wire.drain(quiet_s=3)
+                os.write(keyboard, key)
+            wire.drain(quiet_s=3)
+            reading_mb = peak_mb(process)
+        read_ms = [row.latency_ms for row in Journal(folder).rows() if row.action == "read"]
 
     if [row.outcome for row in rows] != ["spoken", "silenced"] * presses:
         raise click.ClickException("the presses did not each describe and then silence")
@@ -158,10 +180,11 @@ def main(photos: str, presses: int, reads: int, starts: int, idle_s: float) -> N
         report("Start to ready", ready_s, "s", 1.5),
         report("Idle", [idle_percent], "% of a core", 0.3),
         report("Memory, with the synthesiser", [describing_mb], "MB", 300),
-        report("The same, at most, after reading", [reading_mb], "MB", 500),
+        report("The same, at its peak, reading leaflets", [reading_mb], "MB", 500),
     ]
     whole_ms = statistics.median(row.latency_ms for row in rows[::2])
     click.echo(f"Key-down to speech, with the model: {whole_ms:.3g} ms.")
+    click.echo(f"Key-down to a leaflet's first words: {statistics.median(read_ms):.0f} ms.")
     sys.exit(0 if all(met) else 1)
 
 

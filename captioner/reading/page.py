@@ -18,7 +18,7 @@ CLOCKWISE: tuple[Edge, ...] = ("top", "right", "bottom", "left")
 WITNESSES = 4  # lines that may be asked which way is up
 WITNESS_LENGTH = 4  # in its own sizes: the middle of a long line tells enough
 LEAST_LEAD, CLEAR_LEAD, AMPLE_LEAD = 0.5, 3.5, 4.5  # in letters that are read with certainty
-HOPELESS, LEGIBLE, CERTAIN, BEYOND_DOUBT = 0.5, 0.92, 0.97, 0.99  # mean chances of a line
+HOPELESS, LEGIBLE, CERTAIN = 0.5, 0.92, 0.97  # mean chances of a line
 
 
 class Cut(NamedTuple):
@@ -45,9 +45,10 @@ class Page:
         axis = _axis(long)
         lead = self._lead(axis, [box.facing(axis) for box in long if box.lies_along(axis)])
         self._settled, self.lead = abs(lead) >= CLEAR_LEAD, abs(lead)
-        self.angle = axis + math.pi * (lead < 0)  # the direction in which most of the text reads
+        over = lead <= -LEAST_LEAD  # "NO" or "18" alone is taken to be upright
+        self.angle = axis + math.pi * over  # the direction in which most of the text reads
         boxes = [box.facing(axis) for box in found]
-        self.boxes = [box.flipped() for box in boxes] if lead < 0 else boxes
+        self.boxes = [box.flipped() for box in boxes] if over else boxes
 
     def holding(self, found: Sequence[Box]) -> "Page":
         """Other lines of the same picture, which is known to be this way up."""
@@ -88,15 +89,15 @@ class Page:
         for whole in sorted(large, key=lambda box: box.length / box.size):  # the quickest first
             box = replace(whole, length=min(whole.length, WITNESS_LENGTH * whole.size))
             lead += _evidence(self._words(box))
-            if not self._legible(box, BEYOND_DOUBT):
+            if not (self._legible(box) and any(word.common for word in self._words(box))):
                 lead -= _evidence(self._words(box.flipped()))
             if abs(lead) >= AMPLE_LEAD:
                 break
         return lead
 
-    def _legible(self, box: Box, least: float = LEGIBLE) -> bool:
+    def _legible(self, box: Box) -> bool:
         words = self._words(box)
-        return mean_chance(words) >= least and any(word.text.isascii() for word in words)
+        return mean_chance(words) >= LEGIBLE and any(word.text.isascii() for word in words)
 
     def _words(self, box: Box, cut: Cut = FIRST_CUT) -> list[Word]:
         box = replace(box, angle=round(box.angle % math.tau, 9))  # two flips are none
@@ -126,9 +127,12 @@ def _axis(boxes: Sequence[Box]) -> float:
 
 
 def _evidence(words: Sequence[Word]) -> float:
-    """About how many letters were read with certainty. Figures read much the same upside down."""
+    """About how many letters were read with certainty.
+
+    Figures read much the same upside down, and so do some capitals: "ONION" gives "NOINO".
+    """
     return sum(
-        word.chance**6 * (1 if letter.isalpha() else 0.4)
+        word.chance**6 * (1.5 if word.common else 1) * (1 if letter.isalpha() else 0.4)
         for word in words
         for letter in word.text
         if letter.isascii() and letter.isalnum()

@@ -13,7 +13,8 @@ Place = Mapping[str, float]  # the chance of each lower-case letter there; "" is
 WORD_LIST = "frequency_dictionary_en_82_765.txt"
 SHORTEST = 5  # letters: a shorter misreading lies close to too many words
 UNLISTED_USES = 1e3  # what a word counts for if it is not in the list, whose rarest have 1e4
-USES_POWER = 0.4
+COMMON_USES = 1e6  # about the commonest 20,000 have as many
+USES_POWER = 0.4  # how far a word's use counts against the recogniser's chance
 MOST_SPELLINGS = 32
 
 
@@ -22,18 +23,18 @@ class Speller:
         rows = (files("symspellpy") / WORD_LIST).read_text("utf-8").splitlines()
         self._uses = {word: int(uses) for word, uses in map(str.split, rows)}
 
-    def knows(self, word: str) -> bool:
-        return word.lower() in self._uses
+    def is_common(self, word: str) -> bool:
+        return len(word) > 2 and self._uses.get(word.lower(), 0) >= COMMON_USES
 
     def best(self, read: str, places: Sequence[Place]) -> str:
         """`read` is the likeliest letter at each of the places."""
-        if self.knows(read):
+        if read.lower() in self._uses:
             return read
         chances = spellings(places)
         weights = {
             word: chance * (self._uses[word] / UNLISTED_USES) ** USES_POWER
             for word, chance in chances.items()
-            if len(word) >= SHORTEST and self.knows(word)
+            if len(word) >= SHORTEST and word in self._uses
         }
         best = max(weights, key=weights.__getitem__, default=None)
         if best is None or weights[best] <= chances.get(read.lower(), 1):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from string import ascii_letters
+from string import ascii_letters, punctuation
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ class Word(NamedTuple):
     text: str
     chance: float  # the mean over its letters
     weakest: float  # of its letters, and of there being no other letter between them
+    common: bool = False  # an everyday English word
 
 
 class Transcriber:
@@ -46,7 +47,8 @@ class Transcriber:
         text = self._text(runs)
         if not any(map(str.isnumeric, text)):
             text = "".join(self._respelt(chances, runs))
-        return Word(text, sum(peaks) / len(peaks), weakest)
+        common = self._speller.is_common(text.strip(punctuation))
+        return Word(text, sum(peaks) / len(peaks), weakest, common)
 
     def _respelt(self, chances: Chances, runs: list[Run]) -> Iterator[str]:
         """Each stretch of English letters, and the marks between them as they are."""

@@ -150,7 +150,7 @@ def _rows(
                 if header[-1] != "caption":
                     raise csv.Error("more cells than the header has: put the caption in quotes")
                 cells["caption"] = " ".join(row[len(header) - 1 :])
-            if name := cells.get("file_name"):
+            if any(map(str.isalnum, name := cells.get("file_name", ""))):  # not a rule or a fence
                 nouns = cells.get("nouns", "").replace(",", " ").split()
                 yield Label(
                     file_name=name,

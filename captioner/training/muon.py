@@ -24,7 +24,9 @@ class Muon(torch.optim.Optimizer):
         for filters, matrix in self._pairs:
             if filters.grad is not None:
                 gradient = _matrix(filters.grad)
-                past = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
+                if not (state := self.state[matrix]):
+                    state["momentum_buffer"] = torch.zeros_like(matrix)
+                past = state["momentum_buffer"]
                 update = _orthogonal(gradient.lerp(past.lerp_(gradient, 1 - MOMENTUM), MOMENTUM))
                 tallness = max(1, len(matrix) / matrix.shape[1])
                 matrix.mul_(1 - rate * DECAY).sub_(update, alpha=rate * tallness**0.5)

@@ -38,6 +38,17 @@ def test_columns_come_in_order_whichever_way_up(reader, sheet, quarter_turns):
     assert lines(reader, turned) == ["Cooking with rice", *LEFT, *RIGHT]
 
 
+@pytest.mark.parametrize(
+    ("text", "quarter_turns"),
+    [("ONION", 2), ("SOON", 2), ("SIX", 2), ("ON", 0), ("NO", 0), ("18", 0)],
+)
+def test_text_that_reads_both_ways_up_is_taken_as_english_or_upright(
+    reader, sheet, text, quarter_turns
+):
+    page = np.rot90(sheet({(200, 200, 90): text}), quarter_turns)
+    assert lines(reader, np.ascontiguousarray(page)) == [text]
+
+
 def test_the_first_line_comes_before_the_whole_picture_is_searched(reader, sheet, monkeypatch):
     shown, find = [], Ocr.find
     monkeypatch.setattr(Ocr, "find", lambda *given: shown.append(given[2]) or find(*given))

@@ -58,6 +58,10 @@ LAYOUTS = {
         f"{DOG[0]};A.JPG;TRAIN\n;;\n{DOG[1]};A.JPG;\n",
         "a.jpg": PHOTO,
     },
+    "pasted": {
+        "labels.csv": f"```csv\nimage,caption\na.jpg,{DOG[0]}\na.jpg,{DOG[1]}\n```\n",
+        "a.jpg": PHOTO,
+    },
     "typed": {"labels.csv": f"image, caption\na.jpg, {DOG[0]}\na.jpg, {DOG[1]}", "a.jpg": PHOTO},
 }
 
