@@ -41,8 +41,17 @@ class Box:
         """Too long and clear to be a chance pattern."""
         return self.length >= 2 * self.height and self.ink > 0.6
 
+    @property
+    def squat(self) -> bool:
+        """Its shape does not show which way it lies: one figure is taller than it is wide."""
+        return self.length < 1.8 * self.height
+
     def flipped(self) -> "Box":
         return replace(self, angle=self.angle + math.pi)
+
+    def crossed(self) -> "Box":
+        """The same area, read at right angles."""
+        return replace(self, length=self.height, height=self.length, angle=self.angle + math.pi / 2)
 
     def halved(self) -> "Box":
         x, y = (self.x - 0.5) / 2, (self.y - 0.5) / 2
@@ -53,11 +62,7 @@ class Box:
 
     def facing(self, angle: float) -> "Box":
         """Read as nearly along `angle` as it can be. A squat box may lie either way."""
-        box = self
-        if self.length < 1.5 * self.height and not self.lies_along(angle):
-            box = replace(
-                self, length=self.height, height=self.length, angle=self.angle + math.pi / 2
-            )
+        box = self.crossed() if self.squat and not self.lies_along(angle) else self
         return box if math.cos(box.angle - angle) >= 0 else box.flipped()
 
     def corners(self, ends: float, sides: float) -> NDArray[np.float32]:

@@ -14,17 +14,12 @@ Ink = NDArray[np.float32]
 
 INKED, LINE = 0.2, 0.4  # the least chance: for a pixel, and over a line
 FAINT, FAINT_LENGTH = 0.005, 5  # a far lower chance will do along a streak that many heights long
-THICKEST = 120  # pixels: the finder can take most of a blurred picture for one line
 MOST_LINES = 400
 
 
 def lines_in(ink: Ink, scale: NDArray[np.float64]) -> list[Box]:
     """The largest first. `scale` takes the finder's pixels to the picture's."""
-    clear = [
-        box
-        for box, thickness in _patches(ink, INKED, scale)
-        if box.ink >= LINE and thickness <= THICKEST
-    ]
+    clear = [box for box, _ in _patches(ink, INKED, scale) if box.ink >= LINE]
     faint = [
         box
         for box, thickness in _patches(ink, FAINT, scale)

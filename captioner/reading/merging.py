@@ -5,21 +5,23 @@ from dataclasses import replace
 
 from captioner.reading.boxes import Box
 
-COVERED = 0.5  # of a box's area or length
-PARAGRAPH = 0.2  # of the area of a rough box around several lines, with the space between them
-LEAST_GAIN, GUTTER = 0.7, 2  # in a line's sizes: about a letter, and a gap that must stay open
-THICKEST = 3.5  # a rough box around a line, in that line's heights
+MOST = 0.5  # of a box's area, or of its length
+PARAGRAPH = 0.2  # of the area of a rough box around several rows, with the space between them
+LETTER, GUTTER = 0.7, 2  # lengths, in a line's sizes
+ROUGHEST = 3.5  # how many times as high as a line its rough box can be
+ELONGATED = 3  # heights: a shorter box does not show where its line goes
+OFF_ROW = 0.75  # heights
 
 
 def merged(boxes: Sequence[Box], rough: Sequence[Box]) -> list[Box]:
     """`boxes`, lengthened where a `rough` one shows that they go on, and the rough that are new.
 
-    One with a neighbour on its row is left, since the gap may be that between columns.
+    One with a neighbour on its row is not lengthened, since the gap may be that between columns.
     """
     kept, new = list(boxes), []
     for line in rough:
         pieces = _pieces(line, kept)
-        if len(pieces) == 1 and _goes_on(piece := pieces[0], line) and _alone(piece, line, kept):
+        if len(pieces) == 1 and goes_on(piece := pieces[0], line) and _alone(piece, line, kept):
             kept[kept.index(piece)] = replace(line, height=piece.height, ink=piece.ink)
         elif not is_among(line, kept):
             new.append(line)
@@ -27,22 +29,25 @@ def merged(boxes: Sequence[Box], rough: Sequence[Box]) -> list[Box]:
 
 
 def is_among(line: Box, boxes: Sequence[Box]) -> bool:
-    along = sum(piece.length for piece in _pieces(line, boxes)) / line.length
-    least = PARAGRAPH if len(_within(line, boxes)) > 1 else COVERED
-    return along >= COVERED or sum(map(line.shared_area, boxes)) >= least
+    within = _within(line, boxes)
+    rows = len(within) > 1 and not all(_level(box, line) for box in within)
+    along = sum(piece.length for piece in _pieces(line, within)) / line.length
+    return along >= MOST or sum(map(line.shared_area, boxes)) >= (PARAGRAPH if rows else MOST)
+
+
+def goes_on(piece: Box, line: Box, least: float = LETTER) -> bool:
+    """Whether `line` is the same one, and longer by that many of its sizes."""
+    gain = (line.length - line.height) - (piece.length - piece.height)
+    longer = gain > least * piece.size and line.length >= ELONGATED * line.height
+    return longer and _level(piece, line)
 
 
 def _within(line: Box, boxes: Sequence[Box]) -> list[Box]:
-    return [box for box in boxes if box.shared_area(line) > COVERED]
+    return [box for box in boxes if box.shared_area(line) > MOST]
 
 
 def _pieces(line: Box, boxes: Sequence[Box]) -> list[Box]:
-    return [box for box in _within(line, boxes) if line.height < THICKEST * box.height]
-
-
-def _goes_on(piece: Box, line: Box) -> bool:
-    gain = (line.length - line.height) - (piece.length - piece.height)
-    return _level(piece, line) and gain > LEAST_GAIN * piece.size and line.length >= 3 * line.height
+    return [box for box in _within(line, boxes) if line.height < ROUGHEST * box.height]
 
 
 def _alone(piece: Box, line: Box, boxes: Sequence[Box]) -> bool:
@@ -51,4 +56,4 @@ def _alone(piece: Box, line: Box, boxes: Sequence[Box]) -> bool:
 
 
 def _level(box: Box, line: Box) -> bool:
-    return abs(line.across(box)) < 0.75 * box.height
+    return abs(line.across(box)) < OFF_ROW * box.height

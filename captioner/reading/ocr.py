@@ -27,6 +27,7 @@ STRIDE = 32  # the finder's sides are multiples of this
 STRIP_HEIGHT, PLACE = 48, 8  # the recogniser gives a letter or none for each place along a strip
 # More than this is done in parts, which bounds the memory.
 BAND_PIXELS, WINDOW_PLACES = 420e3, 160
+MOST_PLACES = 400  # of a window that finds no space: about 200 letters
 CONTEXT = 8  # places at a window's cut end, which are not trusted
 DRIFT = 2  # places by which two windows may differ on where a space is
 # The mean and spread of blue, green and red that each model was trained with.
@@ -56,18 +57,22 @@ class Ocr:
         """A long line is read in windows, which meet at a space."""
         width = max(stretch * strip.shape[1] / len(strip), 1) * STRIP_HEIGHT
         strip = resized(strip, PLACE * round(width / PLACE), STRIP_HEIGHT)
-        words, start = list[Word](), 0
+        words, start, places = list[Word](), 0, WINDOW_PLACES
         while True:
-            window = strip[:, : WINDOW_PLACES * PLACE]
+            window = strip[:, : places * PLACE]
             feed = {"x": _as_input(window, *RECOGNISER_LEVELS)}
             chances = run(self._recogniser, feed, stop)[0][0]
-            spaces = chances[:, -1]
-            start = start and _space_near(spaces, start)
+            spaces = np.flatnonzero(chances.argmax(1) == chances.shape[1] - 1).tolist()
+            if start:
+                start = next((space for space in spaces if abs(space - start) <= DRIFT), start)
             if window.shape == strip.shape:
                 return words + self._transcriber.words(chances[start:])
-            end = _seam(spaces)
-            words += self._transcriber.words(chances[start:end])
-            strip, start = strip[:, (end - CONTEXT) * PLACE :], CONTEXT
+            if (end := _seam(spaces, places)) or places == MOST_PLACES:
+                end = end or places - CONTEXT
+                words += self._transcriber.words(chances[start:end])
+                strip, start, places = strip[:, (end - CONTEXT) * PLACE :], CONTEXT, WINDOW_PLACES
+            else:
+                places = MOST_PLACES
 
     def _ink(self, picture: Picture, stop: Stop | None) -> Ink:
         """In bands, each of which is shown a margin of its neighbours."""
@@ -81,16 +86,12 @@ class Ocr:
         return np.vstack(bands)
 
 
-def _seam(spaces: NDArray[np.float32]) -> int:
-    """The last space with no other near it, or else the end. The next window must find it too."""
-    found = np.flatnonzero((spaces[1:] > 0.5) & (spaces[:-1] <= 0.5)) + 1
-    alone = found[:-1][np.minimum(np.diff(found), np.diff(found, prepend=0)[:-1]) > 2 * DRIFT]
-    return int(max(alone[alone > len(spaces) / 2], default=len(spaces) - CONTEXT))
-
-
-def _space_near(spaces: NDArray[np.float32], place: int) -> int:
-    nearby = range(place - DRIFT, place + DRIFT + 1)
-    return next((near for near in nearby if spaces[near] > 0.5), place)
+def _seam(spaces: list[int], places: int) -> int | None:
+    """The last space that the next window cannot take for another."""
+    gaps = [space for space in spaces if space - 1 not in spaces]
+    late = [gap for gap in gaps if places / 3 < gap < places - CONTEXT]
+    lone = [gap for gap in late if sum(abs(gap - other) <= 2 * DRIFT for other in gaps) == 1]
+    return max(lone, default=None)
 
 
 def rapidocr_model(kind: Literal["det", "rec"]) -> Path:

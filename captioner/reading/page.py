@@ -12,7 +12,7 @@ from captioner.picture import Picture, halved
 from captioner.reading.boxes import Box, Edge, any_prominent
 from captioner.reading.ocr import STRIP_HEIGHT, Ocr
 from captioner.reading.transcript import Word
-from captioner.reading.trust import NUMBER, Line, mean_chance, trusted
+from captioner.reading.trust import LEAST_LINE, NUMBER, Line, mean_chance, trusted
 
 CLOCKWISE: tuple[Edge, ...] = ("top", "right", "bottom", "left")
 WITNESSES = 4  # lines that may be asked which way is up
@@ -41,7 +41,7 @@ class Page:
         self._ocr, self._picture, self._stop = ocr, picture, stop
         self._halvings = [picture]
         self._read: dict[tuple[Box, Cut], list[Word]] = {}
-        long = _long(found)
+        long = [box for box in found if not box.squat] or [box.facing(0) for box in found]
         axis = _axis(long)
         lead = self._lead(axis, [box.facing(axis) for box in long if box.lies_along(axis)])
         self._settled, self.lead = abs(lead) >= CLEAR_LEAD, abs(lead)
@@ -54,7 +54,7 @@ class Page:
         """Other lines of the same picture, which is known to be this way up."""
         page = copy(self)
         if along := [box for box in found if box.lies_along(self.angle)]:
-            axis = _axis(_long(along))
+            axis = _axis([box for box in along if not box.squat] or along)
             page.angle = axis + math.pi * (math.cos(axis - self.angle) < 0)
         page.boxes = [box if box in self.boxes else box.facing(page.angle) for box in found]
         return page
@@ -70,17 +70,25 @@ class Page:
         return {CLOCKWISE[(CLOCKWISE.index(edge) + self.turns) % 4] for edge in touched}
 
     def line(self, box: Box) -> Line | None:
-        if not (self._settled and box.lies_along(self.angle)) and not self._legible(box):
+        if not (self._settled or box.lies_along(0)) and _one_letter(self._words(box)):
+            box = box.crossed().facing(0)  # a tall "1" is not an "L" on its side
+        elif not (self._settled and box.lies_along(self.angle)) and not self._legible(box):
             box = max(box, box.flipped(), key=lambda way: _evidence(self._words(way)))
         words = again = self._words(box)
-        has_numbers = any(NUMBER.search(word.text) for word in words)
+        has_numbers = _has_numbers(words)
         if mean_chance(words) > HOPELESS and (has_numbers or mean_chance(words) < CERTAIN):
             words, again = sorted(
                 [words, self._words(box, SECOND_CUT)], key=_evidence, reverse=True
             )
-        line = trusted(words, again, box.touches(self._picture))
+        line = trusted(words, again, cut := box.touches(self._picture))
         speck = line and line.doubtful and len(line.text) == 1  # such as a cup's handle
-        return None if speck and not any_prominent(self.boxes) else line
+        if not line or (speck and not any_prominent(self.boxes)):
+            return None
+        if has_numbers and not (self._settled or line.doubtful):
+            other = self._words(box.flipped())  # "90" may be "06" upside down
+            if _has_numbers(other) and mean_chance(other) >= LEAST_LINE:
+                return trusted(words, other, cut)
+        return line
 
     def _lead(self, axis: float, boxes: list[Box]) -> float:
         """How much better the large lines read along `axis` than against it."""
@@ -88,12 +96,21 @@ class Page:
         lead = 0.0
         for whole in sorted(large, key=lambda box: box.length / box.size):  # the quickest first
             box = replace(whole, length=min(whole.length, WITNESS_LENGTH * whole.size))
-            lead += _evidence(self._words(box))
-            if not (self._legible(box) and any(word.common for word in self._words(box))):
-                lead -= _evidence(self._words(box.flipped()))
+            lead += self._own_lead(box)
             if abs(lead) >= AMPLE_LEAD:
                 break
         return lead
+
+    def _own_lead(self, box: Box) -> float:
+        words = self._words(box)
+        if self._legible(box) and any(word.common and len(word.text) > 3 for word in words):
+            return _evidence(words)
+        other = self._words(box.flipped())
+        if _one_letter(words) and _one_letter(other):
+            return 0
+        lead = _evidence(words) - _evidence(other)
+        stands = self._legible(box) and not any(word.common for word in other)
+        return max(lead, 0) if stands else lead  # a clear "17" is not "LI" upside down
 
     def _legible(self, box: Box) -> bool:
         words = self._words(box)
@@ -117,13 +134,16 @@ class Page:
         return box.cut_from(self._halvings[level], cut.ends, cut.sides)
 
 
-def _long(boxes: Sequence[Box]) -> Sequence[Box]:
-    """Those whose shape shows which way they lie, if any does."""
-    return [box for box in boxes if box.length >= 1.5 * box.height] or boxes
-
-
 def _axis(boxes: Sequence[Box]) -> float:
     return cmath.phase(sum(box.length**2 * cmath.exp(2j * box.angle) for box in boxes)) / 2
+
+
+def _one_letter(words: Sequence[Word]) -> bool:
+    return sum(len(word.text) for word in words) == 1
+
+
+def _has_numbers(words: Sequence[Word]) -> bool:
+    return any(NUMBER.search(word.text) for word in words)
 
 
 def _evidence(words: Sequence[Word]) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from captioner.graph import Stop
 from captioner.picture import Picture
 from captioner.reading.boxes import Box, any_prominent
-from captioner.reading.merging import is_among, merged
+from captioner.reading.merging import goes_on, is_among, merged
 from captioner.reading.ocr import Ocr
 from captioner.reading.page import CLEAR_LEAD, Page
 from captioner.reading.small_print import SmallPrint, small_print
@@ -20,7 +20,9 @@ Finder = Callable[[int], list[Box]]  # given quarter turns of the picture
 # How many pixels the finder is shown. Lines are always recognised from the picture's own.
 HUGE_PIXELS, LARGE_PIXELS, USUAL_PIXELS, SMALL_PRINT_PIXELS = 60e3, 100e3, 360e3, 1.2e6
 EASY_PRINT = 20  # a line's size in those pixels
+THICKEST = 120  # of a line, in the usual pixels: the finder can ink most of a blurred picture
 LARGE_SIZE = 0.025  # of the picture's shorter side
+LOST_WORD = 1.5  # a length, in a line's sizes
 DEEPEST_TOP = 0.7  # of the picture; searching more than that first would save little
 TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
@@ -55,8 +57,12 @@ class Search:
         return glimpse.holding([] if small_print(picture, boxes, self._scale) else whole)
 
     def completed(self, top: Page, said: list[Box]) -> Page:
-        """All the lines, with those that were `said` as they are."""
-        others = [box for box in self._find_all(top.turns) if not is_among(box, said)]
+        """All the lines. One that was `said` comes again only if it turns out to be longer."""
+        others = [
+            box
+            for box in self._find_all(top.turns)
+            if not is_among(box, said) or any(goes_on(each, box, LOST_WORD) for each in said)
+        ]
         return top.holding(said + others)
 
     def whole_page(self) -> Page:
@@ -93,10 +99,12 @@ class Search:
     def _find_all(self, turns: int) -> list[Box]:
         """The finder misses large letters when shown many pixels, and small print when few."""
         picture = self._turned(turns)
-        boxes = merged(self._find(picture, self._pixels), self._find_huge(turns))
+        found = self._find(picture, self._pixels)
+        thin = [box for box in found if box.height * self._scale <= THICKEST]
+        boxes = merged(thin, self._find_huge(turns))
         if small := small_print(picture, boxes, self._scale):
             boxes = merged(self._zoom(picture, small), boxes)
-        return boxes
+        return boxes or found  # a thick one may be a single figure, held close
 
     def _zoom(self, picture: Picture, small: SmallPrint) -> list[Box]:
         """Whole lines in the part of the picture that holds the small print."""

@@ -1,12 +1,12 @@
-"""Makes the int8 copy of RapidOCR's line finder that the reader uses.
+"""Makes the reader's line finder: RapidOCR's, with a lighter neck, in int8.
 
     python -m captioner.training.finder PHOTOS captioner/reading/finder.onnx
 
-PHOTOS is a captioned set. Drawn print, staged on its training photos, sets the ranges.
+PHOTOS is a captioned set. Its training photos, and print drawn on them, are what it learns from.
 """
 
-import tempfile
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import click
@@ -17,19 +17,24 @@ from onnx import numpy_helper
 from torch.nn import functional
 
 from captioner.graph import onnxruntime, session_options
-from captioner.picture import Picture, read_picture
+from captioner.picture import Picture
 from captioner.reading.ocr import finder_feed, rapidocr_model
+from captioner.training.augment import head_worn
 from captioner.training.corpus import CorpusSettings, read_corpus
-from captioner.training.quantise import int8_convolutions
+from captioner.training.datasets import Photo
+from captioner.training.finder_neck import with_light_neck
+from captioner.training.printed import BLACK, BOLD, KINDS, PLAIN, SERIF, WHOLE, Face
+from captioner.training.quantise import int8_convolutions, scratch_file
 
-RANGE_PHOTOS = 96
+VIEWS, RANGE_VIEWS, SIDE, EPOCHS = 8000, 96, 256, 12
 DEAD = 1e-4  # a channel whose weights are all smaller than this
 
 
-def int8_finder(samples: Sequence[Picture]) -> bytes:
+def light_finder(views: Sequence[Picture], epochs: int = EPOCHS) -> bytes:
     model = _simplified(onnx.load(rapidocr_model("det")))
     _drop_dead_channels(model.graph)
-    feeds, spared = map(finder_feed, samples), _delicate(model.graph)
+    model = with_light_neck(model, map(finder_feed, views), epochs)
+    feeds, spared = map(finder_feed, views[:RANGE_VIEWS]), _delicate(model.graph)
     return int8_convolutions(model.SerializeToString(), feeds, spared, clip_peaks=False)
 
 
@@ -37,14 +42,14 @@ def _simplified(model: onnx.ModelProto) -> onnx.ModelProto:
     """With biases folded into their convolutions, and each GELU as one operation."""
     options = session_options()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-    with tempfile.TemporaryDirectory() as scratch:
-        options.optimized_model_filepath = f"{scratch}/finder.onnx"
+    with scratch_file() as file:
+        options.optimized_model_filepath = str(file)
         onnxruntime.InferenceSession(
             onnx.version_converter.convert_version(model, 17).SerializeToString(),
             options,
             disabled_optimizers=["ConvActivationFusion"],  # the quantiser would skip those
         )
-        return onnx.load(options.optimized_model_filepath)
+        return onnx.load(file)
 
 
 def _drop_dead_channels(graph: onnx.GraphProto) -> None:
@@ -81,14 +86,33 @@ def _delicate(graph: onnx.GraphProto) -> list[str]:
     return names
 
 
+def _view(photos: Sequence[Photo], rng: np.random.Generator) -> Picture:
+    """Of drawn print, of close columns, or of four photos with lines of text across them."""
+    face, kind = Face(photos, rng, 1), rng.random()
+    if kind < 0.25:
+        KINDS[rng.integers(len(KINDS))].draw(face)
+    elif kind < 0.4:
+        face.fill(WHOLE, face.colour(150, 255, 40))
+        size, gutter = 11 * 4 ** rng.random(), rng.uniform(0.01, 0.06)
+        for left, right in ((0.03, 0.5 - gutter), (0.5 + gutter, 0.97)):
+            face.text((left, 0.05, right, 0.95), size, BLACK, PLAIN + SERIF, gaps=rng.random())
+    else:
+        for left, top in product((0, 0.5), repeat=2):
+            face.picture((left, top, left + 0.5, top + 0.5))
+        for _ in range(rng.integers(-2, 7)):
+            line, size = face.within(WHOLE, 0.2, 0.8), 10 * 8 ** rng.random()
+            face.text((*line[:3], 0), size, face.colour(), BOLD + PLAIN + SERIF)
+    view, frame = head_worn(np.asarray(face.image), SIDE, rng)
+    return view[:, ::-1] if np.linalg.det(frame[:, :2]) < 0 else view  # never mirrored
+
+
 @click.command(help=__doc__)
 @click.argument("photos", type=click.Path(exists=True, path_type=Path))
 @click.argument("out", type=click.Path(path_type=Path))
 def main(photos: Path, out: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        corpus = read_corpus([photos], CorpusSettings()).with_drawn(RANGE_PHOTOS, Path(scratch))
-        samples = [read_picture(photo.path) for photo in corpus.photos[-RANGE_PHOTOS:]]
-    out.write_bytes(int8_finder(samples))
+    corpus, rng = read_corpus([photos], CorpusSettings()), np.random.default_rng(0)
+    training = [corpus.photos[row] for row in corpus.rows("train")]
+    out.write_bytes(light_finder([_view(training, rng) for _ in range(VIEWS)]))
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ def trace(
     inputs: Mapping[str, Tensor],
     outputs: Sequence[str],
     batched: Sequence[str] = (),
+    opset: int = 20,
 ) -> bytes:
     """The floating-point graph of a module. The first axis of each `batched` name may vary."""
     file = io.BytesIO()
@@ -41,7 +42,7 @@ def trace(
             input_names=list(inputs),
             output_names=list(outputs),
             dynamic_axes={name: {0: "batch"} for name in batched},
-            opset_version=20,
+            opset_version=opset,
             dynamo=False,  # the newer exporter is slow, and writes source paths into the graph
         )
     return file.getvalue()
@@ -63,7 +64,7 @@ def int8_convolutions(
     graph: bytes, feeds: Iterator[Feed], spared: Sequence[str] = (), clip_peaks: bool = True
 ) -> bytes:
     """Static quantisation, of all but the `spared` nodes: dynamic convolutions are slow."""
-    with _scratch_file() as file:
+    with scratch_file() as file:
         quantization.quantize_static(
             onnx.load_from_string(graph),
             file,
@@ -84,7 +85,7 @@ def int8_convolutions(
 
 def int8_products(graph: bytes) -> bytes:
     """Dynamic quantisation of matrix products and word embeddings."""
-    with _scratch_file() as file:
+    with scratch_file() as file:
         model = onnx.load_from_string(graph)
         quantization.quantize_dynamic(model, file, ["MatMul", "Gemm", "Gather"], **WEIGHTS)
         return file.read_bytes()
@@ -99,7 +100,7 @@ class _Samples(quantization.CalibrationDataReader):
 
 
 @contextmanager
-def _scratch_file() -> Iterator[Path]:
+def scratch_file() -> Iterator[Path]:
     logging.disable(logging.WARNING)  # the quantiser gives advice through the root logger
     try:
         with tempfile.TemporaryDirectory() as folder:

@@ -101,7 +101,7 @@ def test_whatever_is_recognised_is_kept_printable(found):
     assert line is None or (line.text.isprintable() and all(line.words))
 
 
-LINE = Box(300, 100, 200, 10, 0)
+LINE, BITS = Box(300, 100, 200, 10, 0), [Box(100, 100, 80, 30, 0), Box(200, 100, 40, 30, 0)]
 ROW, COLUMN = [LINE, Box(570, 100, 200, 10, 0)], [Box(300, y, 200, 10, 0) for y in (60, 100, 140)]
 
 
@@ -113,9 +113,18 @@ ROW, COLUMN = [LINE, Box(570, 100, 200, 10, 0)], [Box(300, y, 200, 10, 0) for y 
         ([LINE], Box(300, 200, 200, 20, 0), [LINE, Box(300, 200, 200, 20, 0)]),
         (ROW, Box(435, 100, 480, 20, 0), ROW),
         (ROW, Box(330, 100, 270, 20, 0), ROW),
+        (BITS, Box(300, 100, 500, 30, 0), [*BITS, Box(300, 100, 500, 30, 0)]),
         (COLUMN, Box(300, 100, 200, 95, 0), COLUMN),
     ],
-    ids=["the same", "longer", "another", "across columns", "into a gutter", "a paragraph"],
+    ids=[
+        "the same",
+        "longer",
+        "another",
+        "across columns",
+        "into a gutter",
+        "mostly new",
+        "a paragraph",
+    ],
 )
 def test_a_line_found_twice_is_kept_once_and_whole(found, rough, expected):
     assert merged(found, [rough]) == expected

@@ -40,7 +40,8 @@ def test_columns_come_in_order_whichever_way_up(reader, sheet, quarter_turns):
 
 @pytest.mark.parametrize(
     ("text", "quarter_turns"),
-    [("ONION", 2), ("SOON", 2), ("SIX", 2), ("ON", 0), ("NO", 0), ("18", 0)],
+    [(text, 2) for text in ("ONION", "SOON", "SIX")]
+    + [(text, 0) for text in "ON NO 18 17 7 6".split()],
 )
 def test_text_that_reads_both_ways_up_is_taken_as_english_or_upright(
     reader, sheet, text, quarter_turns
@@ -82,6 +83,18 @@ def test_a_very_long_line_loses_and_repeats_nothing(reader, sheet, seed):
     words = np.random.default_rng(seed).choice("take a 2 of 100 tablets at noon or".split(), 75)
     page = sheet({(40, 130, 28): " ".join(words)}, (4000, 300))
     assert " ".join(lines(reader, page)) == " ".join(words)
+
+
+def test_a_long_list_without_spaces_is_not_cut_inside_a_word(reader, sheet):
+    words = "wheat sugar barley oats hazelnuts peanuts sesame milk".split() * 3
+    (line,) = lines(reader, sheet({(30, 130, 28): ",".join(words)}, (2400, 300)))
+    assert line.replace(",", " ").split() == words
+
+
+@pytest.mark.parametrize("text", ["MON 9", "NO 68", "90"])
+def test_a_number_that_may_be_upside_down_is_right_or_doubtful(reader, sheet, text):
+    (line,) = reader.read(np.ascontiguousarray(np.rot90(sheet({(200, 200, 90): text}), 2)))
+    assert line.text == text or line.doubtful
 
 
 def test_a_page_of_small_print_is_searched_in_bands_without_a_seam(sheet):
@@ -163,8 +176,9 @@ def test_a_scene_has_no_stray_number(reader, samples, name):
     assert lines(reader, read_picture(samples / name, None)) == []
 
 
-def test_a_clear_figure_alone_is_read(reader, sheet):
-    assert lines(reader, sheet({(330, 200, 160): "4"})) == ["4"]
+@pytest.mark.parametrize("place", [(330, 200, 160), (250, 0, 500)])
+def test_a_clear_figure_alone_is_read(reader, sheet, place):
+    assert lines(reader, sheet({place: "4"})) == ["4"]
 
 
 def test_a_scene_has_no_headline(reader, samples):

@@ -4,17 +4,17 @@ import pytest
 from captioner.graph import open_graph
 from captioner.picture import read_picture, to_square
 from captioner.reading.ocr import FINDER, finder_feed, rapidocr_model
-from captioner.training.finder import int8_finder
+from captioner.training.finder import light_finder
 
 
 @pytest.mark.parametrize("made_anew", [False, True])
-def test_the_int8_finder_inks_what_the_original_does(sheet, samples, made_anew):
+def test_the_light_finder_inks_what_the_original_does(sheet, samples, made_anew):
     def page(size):
-        return sheet({(20, 30 + 60 * row, size): "Take with food" for row in range(4)}, (288, 288))
+        return sheet({(9, size + 50 * row, size): "With food" for row in range(3)}, (192, 192))
 
-    ranges = [page(20), page(36), to_square(read_picture(samples / "cat.jpg"), 288)]
+    views = [*map(page, range(15, 36, 3)), to_square(read_picture(samples / "cat.jpg"), 192)]
     ours, original = (
-        open_graph(model).run(None, finder_feed(page(28)))[0] > 0.5
-        for model in (int8_finder(ranges) if made_anew else FINDER, rapidocr_model("det"))
+        open_graph(model).run(None, finder_feed(page(26)))[0] > 0.5
+        for model in (light_finder(views, 150) if made_anew else FINDER, rapidocr_model("det"))
     )
     assert np.sum(ours & original) > 0.8 * np.sum(ours | original)
