@@ -12,7 +12,7 @@ from captioner.picture import Picture, halved
 from captioner.reading.boxes import Box, Edge, any_prominent
 from captioner.reading.ocr import STRIP_HEIGHT, Ocr
 from captioner.reading.transcript import Word
-from captioner.reading.trust import LEAST_LINE, NUMBER, Line, mean_chance, trusted
+from captioner.reading.trust import LEAST_LINE, Line, mean_chance, numbers_in, trusted
 
 CLOCKWISE: tuple[Edge, ...] = ("top", "right", "bottom", "left")
 WITNESSES = 4  # lines that may be asked which way is up
@@ -75,7 +75,7 @@ class Page:
         elif not (self._settled and box.lies_along(self.angle)) and not self._legible(box):
             box = max(box, box.flipped(), key=lambda way: _evidence(self._words(way)))
         words = again = self._words(box)
-        has_numbers = _has_numbers(words)
+        has_numbers = bool(numbers_in(words))
         if mean_chance(words) > HOPELESS and (has_numbers or mean_chance(words) < CERTAIN):
             words, again = sorted(
                 [words, self._words(box, SECOND_CUT)], key=_evidence, reverse=True
@@ -86,7 +86,7 @@ class Page:
             return None
         if has_numbers and not (self._settled or line.doubtful):
             other = self._words(box.flipped())  # "90" may be "06" upside down
-            if _has_numbers(other) and mean_chance(other) >= LEAST_LINE:
+            if numbers_in(other) and mean_chance(other) >= LEAST_LINE:
                 return trusted(words, other, cut)
         return line
 
@@ -140,10 +140,6 @@ def _axis(boxes: Sequence[Box]) -> float:
 
 def _one_letter(words: Sequence[Word]) -> bool:
     return sum(len(word.text) for word in words) == 1
-
-
-def _has_numbers(words: Sequence[Word]) -> bool:
-    return any(NUMBER.search(word.text) for word in words)
 
 
 def _evidence(words: Sequence[Word]) -> float:

@@ -28,7 +28,8 @@ class Transcriber:
     def __init__(self, letters: Sequence[str], speller: Speller) -> None:
         """The first of the `letters` is the blank, and the last is the space."""
         self._letters, self._speller = letters, speller
-        self._plain = [i for i, letter in enumerate(letters) if letter in {"", *ascii_letters}]
+        plain = {"", *ascii_letters}
+        self._plain = [i for i, letter in enumerate(letters) if letter in plain]
 
     def words(self, chances: Chances) -> list[Word]:
         best = chances.argmax(1).tolist()

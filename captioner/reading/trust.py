@@ -45,7 +45,7 @@ def trusted(words: Sequence[Word], again: Sequence[Word], cut: Touches = WHOLE) 
 
     What is left must not sound whole: a number is never dropped, and a lost word leaves a gap.
     """
-    if _lone_numbers(again) and not _numbers(words):  # "1" may have been taken for "l"
+    if _lone_numbers(again) and not numbers_in(words):  # "1" may have been taken for "l"
         words, again = again, words
     kept, doubtful = list[str](), set[int]()
     for place, word in enumerate(words):
@@ -69,10 +69,10 @@ def _confirmed(words: Sequence[Word], again: Sequence[Word]) -> bool:
     """Whether the number that starts `words`, and its unit, are clear and were read twice."""
     own = [words[0], *(unit for unit in words[1:2] if len(unit.text) <= LONGEST_UNIT)]
     clear = min(word.weakest for word in own) >= SURE_DIGIT
-    return clear and _numbers(own) <= _numbers(again) and _squeezed(own) in _squeezed(again)
+    return clear and numbers_in(own) <= numbers_in(again) and _squeezed(own) in _squeezed(again)
 
 
-def _numbers(words: Sequence[Word]) -> set[str]:
+def numbers_in(words: Sequence[Word]) -> set[str]:
     return {number for word in words for number in NUMBER.findall(word.text)}
 
 
